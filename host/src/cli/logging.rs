@@ -1,0 +1,38 @@
+//! The log on stderr: plain for people, JSON on request.
+
+use std::io::IsTerminal;
+
+use tracing::level_filters::LevelFilter;
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Logging")]
+pub struct Args {
+    /// The least that is logged: error, warn, info or debug
+    #[arg(long, global = true, env = "WASMILL_LOG", default_value = "info", value_name = "LEVEL")]
+    log_level: LevelFilter,
+    /// The form of log lines
+    #[arg(long, global = true, env = "WASMILL_LOG_FORMAT", default_value = "plain")]
+    #[arg(value_name = "FORMAT", ignore_case = true)]
+    log_format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Plain,
+    Json,
+}
+
+impl Args {
+    pub fn install(&self) {
+        let log = tracing_subscriber::fmt()
+            .with_writer(std::io::stderr)
+            .with_max_level(self.log_level)
+            .with_target(false)
+            .log_internal_errors(false);
+        match self.log_format {
+            Format::Plain => log.with_ansi(std::io::stderr().is_terminal()).init(),
+            Format::Json => log.json().flatten_event(true).init(),
+        }
+    }
+}

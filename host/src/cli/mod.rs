@@ -1,0 +1,38 @@
+//! The command line: one file a command.
+
+mod exit;
+mod logging;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Streams Kafka records through WebAssembly modules.
+#[derive(Parser)]
+#[command(name = "wasmill", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    logging: logging::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    cli.logging.install();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.expect("the operating system refused an event loop");
+    let outcome = runtime.block_on(cli.command.run());
+    // A write to a stuck stdout must not hold up the exit.
+    runtime.shutdown_background();
+    exit::report(outcome)
+}
+
+impl Command {
+    async fn run(self) -> exit::Outcome {
+        match self {}
+    }
+}

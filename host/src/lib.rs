@@ -1,0 +1,5 @@
+//! Streams Kafka record batches through WebAssembly modules.
+//!
+//! Imports point one way: `cli` -> `pipeline` -> `kafka`, `sandbox`, `registry` -> `wasmill_core`.
+
+pub mod cli;
