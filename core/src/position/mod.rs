@@ -11,7 +11,7 @@ pub enum Position {
     Latest,
     GroupOffsets,
     /// A fixed moment, in the zone that it is echoed in.
-    Time(jiff::Zoned),
+    Time(jiff::ZonedDateTime),
     /// A moment that long before the position is resolved, such as `2h ago`.
     Ago(jiff::SignedDuration),
     /// The commits of another consumer group.

@@ -1,0 +1,4 @@
+//! Black-box tests: the real binary against real Apache Kafka, checked with independent clients.
+//! One binary, so that it links once; a file a subject. `make test` runs them.
+
+pub mod harness;
