@@ -14,8 +14,7 @@ LINT_TARGETS += lint-rust-sdk
 examples: $(RUST_MODULES)
 
 define rust-example
-examples/$(1)/$(1).wasm: $(shell find examples/$(1)/src examples/$(1)/Cargo.toml -type f) $(RUST_SDK_SOURCES)
-	@$$(MAKE) --no-print-directory wasm-target
+examples/$(1)/$(1).wasm: $(shell find examples/$(1)/src examples/$(1)/Cargo.toml -type f) $(RUST_SDK_SOURCES) | wasm-target
 	cargo build --release --target wasm32-wasip2 --manifest-path examples/$(1)/Cargo.toml $(GUEST_CARGO)
 	cp examples/target/wasm32-wasip2/release/$(subst -,_,$(1)).wasm $$@
 endef
