@@ -2,7 +2,10 @@
 
 mod column;
 mod headers;
+pub mod outcome;
 mod outputs;
+pub mod pacer;
+pub mod text;
 
 use std::sync::Arc;
 

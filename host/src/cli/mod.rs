@@ -18,7 +18,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    #[command(name = crate::sandbox::compiler::COMMAND, hide = true)]
+    Compile(crate::sandbox::compiler::Caps),
+}
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -33,6 +36,8 @@ pub fn main() -> ExitCode {
 
 impl Command {
     async fn run(self) -> exit::Outcome {
-        match self {}
+        match self {
+            Self::Compile(caps) => crate::sandbox::compiler::child(&caps),
+        }
     }
 }
