@@ -49,14 +49,14 @@ pub struct Batch<'a> {
 
 #[derive(ComponentType, Lower)]
 #[component(record)]
-struct Column<'a> {
+pub struct Column<'a> {
     lengths: &'a [i32],
     bytes: &'a [u8],
 }
 
 #[derive(ComponentType, Lower)]
 #[component(record)]
-struct Headers<'a> {
+pub struct Headers<'a> {
     counts: &'a [i32],
     names: Column<'a>,
     values: Column<'a>,
