@@ -4,6 +4,7 @@
 pub mod batch;
 pub mod config;
 pub mod position;
+mod spelling;
 mod topic;
 
 pub use topic::TopicPartition;

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use super::Security;
+
 /// How to reach the cluster.
 #[derive(Clone, Debug)]
 pub struct Connection {
@@ -17,6 +19,25 @@ pub struct Connection {
     pub retry_backoff_max: Duration,
     /// Further librdkafka properties, for every control client.
     pub control_properties: BTreeMap<String, String>,
+    pub socket: SocketOptions,
+    pub security: Security,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct SocketOptions {
+    /// `None` leaves the size to the operating system.
+    pub send_buffer_bytes: Option<u32>,
+    pub receive_buffer_bytes: Option<u32>,
+    pub family: AddressFamily,
+}
+
+/// Which of a broker's addresses are tried.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AddressFamily {
+    #[default]
+    Any,
+    V4,
+    V6,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

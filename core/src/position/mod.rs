@@ -1,5 +1,7 @@
 //! Where a pipeline starts and stops.
 
+pub mod grammar;
+
 use std::collections::BTreeMap;
 
 use crate::TopicPartition;

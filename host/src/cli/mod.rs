@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod exit;
+pub mod flags;
 mod logging;
 
 use std::process::ExitCode;
