@@ -1,16 +1,8 @@
 //! Keeps the orders of one region.
 
-use std::borrow::Cow;
-
 use wasmill_sdk::prelude::*;
 
-#[data]
-struct Order<'a> {
-    #[serde(borrow)]
-    region: Cow<'a, str>,
-}
-
 #[transform]
-fn filter(order: Order) -> bool {
-    order.region == "eu"
+fn filter(order: Peek) -> Result<bool> {
+    Ok(order.get("region")? == "eu")
 }

@@ -1,18 +1,22 @@
 //! Adds each order's total and masks its customer's address.
 
-use wasmill_sdk::{prelude::*, serde_json::Value};
+use wasmill_sdk::prelude::*;
 
 #[transform]
-fn clean(mut order: Value, out: &mut Output) -> Result {
-    let mut total = 0;
-    for item in order["items"].as_array().context("no items")? {
-        total +=
-            item["qty"].as_i64().context("no qty")? * item["cents"].as_i64().context("no cents")?;
+fn clean(order: Json, out: &mut Output) -> Result {
+    let email = order.get("customer").get("email");
+    let address = email.str()?;
+    let (name, domain) = address.rsplit_once('@').context("the customer's address has no @")?;
+    let initial = &name[..name.ceil_char_boundary(1)];
+    email.set(format_args!("{initial}***@{domain}"))?;
+
+    let mut total: i64 = 0;
+    for item in order.get("items").items()? {
+        let cents = item.get("qty").i64()?.checked_mul(item.get("cents").i64()?);
+        total = cents.and_then(|cents| total.checked_add(cents)).context("the total overflows")?;
     }
-    let email = order["customer"]["email"].as_str().context("no email")?;
-    let (name, domain) = email.rsplit_once('@').context("the address has no @")?;
-    order["customer"]["email"] = format!("{name:.1}***@{domain}").into();
-    order["total"] = total.into();
-    out.json(&order)?;
+    order.get("total").set(total)?;
+
+    out.json(order)?;
     Ok(())
 }

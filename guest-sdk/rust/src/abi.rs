@@ -8,7 +8,7 @@ pub use imports::wasmill::module::{
 };
 use serde::de::DeserializeOwned;
 
-use crate::{Output, Record, Result, batch, logger, settings};
+use crate::{Output, Record, Result, batch, json::Parser, logger, settings};
 
 #[allow(missing_docs)]
 mod imports {
@@ -54,7 +54,7 @@ macro_rules! __export {
             use $crate::__private as __sdk;
 
             ::std::thread_local! {
-                static __SETTINGS: RefCell<Option<$settings>> = const { RefCell::new(Option::None) };
+                static __SETTINGS: __sdk::Slot<$settings> = const { RefCell::new(Option::None) };
             }
 
             struct __Module;
@@ -70,31 +70,32 @@ macro_rules! __export {
             }
 
             #[cfg(target_arch = "wasm32")]
-            __sdk::$kind::export!(__Module with_types_in $crate::__private::$kind);
+    __sdk::$kind::export!(__Module with_types_in $crate::__private::$kind);
         };
     };
 }
 
+/// What a module keeps from `init` on.
+pub type Slot<S> = RefCell<Option<(S, Parser)>>;
+
 /// Sets up logging and panic reports, and parses the settings into `slot`.
-pub fn init<S: DeserializeOwned>(
-    slot: &RefCell<Option<S>>,
-    pairs: &[(String, String)],
-) -> Result<(), String> {
+pub fn init<S: DeserializeOwned>(slot: &Slot<S>, pairs: &[(String, String)]) -> Result<(), String> {
     std::panic::set_hook(Box::new(|panic| host::panicking(&panic.to_string())));
     logger::install();
-    slot.replace(Some(settings::parse(pairs).map_err(|error| error.to_string())?));
+    let settings = settings::parse(pairs).map_err(|error| error.to_string())?;
+    slot.replace(Some((settings, Parser::default())));
     Ok(())
 }
 
 /// Runs `function` over as much of the batch as the host and the output size allow.
 pub fn apply<S>(
-    slot: &RefCell<Option<S>>,
+    slot: &Slot<S>,
     input: &Batch,
-    mut function: impl FnMut(&mut S, &Record, &mut Output) -> Result,
+    mut function: impl FnMut(&mut S, &mut Parser, &Record, &mut Output) -> Result,
 ) -> Result<Outcome, String> {
     let mut slot = slot.borrow_mut();
-    let settings = slot.as_mut().ok_or("apply was called before init")?;
+    let (settings, parser) = slot.as_mut().ok_or("apply was called before init")?;
     Ok(batch::run(input, host::routes, host::checkpoint, |record, out| {
-        function(settings, record, out)
+        function(settings, parser, record, out)
     }))
 }

@@ -20,6 +20,8 @@
 //! | Parameter | Gets |
 //! |---|---|
 //! | `&[u8]`, `&str` | the value as it is |
+//! | [`Json`] | a view of the value, to read by path and edit in place |
+//! | [`Peek`] | the value, to read only as far as a field |
 //! | any type that serde can read | the value, parsed from JSON |
 //! | [`&Record`](Record) | key, value, headers and place |
 //! | [`&mut Output`](Output) | where outputs go |
@@ -32,6 +34,7 @@
 mod abi;
 mod batch;
 mod function;
+pub mod json;
 mod logger;
 mod output;
 mod record;
@@ -39,6 +42,7 @@ pub mod schemas;
 mod settings;
 
 pub use anyhow::{Context, Error, anyhow, bail, ensure};
+pub use json::{Json, Peek};
 pub use log;
 pub use output::{Bytes, Emitted, NULL, Output};
 pub use record::{Header, Record, Route, TimestampType};
@@ -54,7 +58,9 @@ pub mod prelude {
     pub use serde_json::json;
     pub use wasmill_sdk_macros::{data, deserializer, settings, transform};
 
-    pub use crate::{Context, NULL, Output, Record, Result, anyhow, bail, ensure, log, schemas};
+    pub use crate::{
+        Context, Json, NULL, Output, Peek, Record, Result, anyhow, bail, ensure, log, schemas,
+    };
 }
 
 /// For the code that the attributes write.
@@ -62,7 +68,7 @@ pub mod prelude {
 pub mod __private {
     pub use crate::{
         __export as export,
-        abi::{Batch, Outcome, apply, deserializer, init, transform},
+        abi::{Batch, Outcome, Slot, apply, deserializer, init, transform},
         function::{Parse, Verdict, text},
         settings::NoSettings,
     };

@@ -10,6 +10,8 @@ enum Role<'a> {
     Output,
     Bytes,
     Text,
+    View,
+    Peek,
     Parsed,
     Settings(&'a Type),
 }
@@ -20,6 +22,8 @@ impl<'a> Role<'a> {
             return match last_word(parameter).as_deref() {
                 Some("Record") => Err(Error::new_spanned(parameter, "write `&Record`")),
                 Some("Output") => Err(Error::new_spanned(parameter, "write `&mut Output`")),
+                Some("Json") => Ok(Self::View),
+                Some("Peek") => Ok(Self::Peek),
                 _ => Ok(Self::Parsed),
             };
         };
@@ -28,7 +32,9 @@ impl<'a> Role<'a> {
             (_, Some("str")) => Self::Text,
             (_, Some("Record")) => Self::Record,
             (_, Some("Output")) => Self::Output,
-            (_, Some("Json")) => return Err(Error::new_spanned(parameter, "write `Json`")),
+            (_, Some(view @ ("Json" | "Peek"))) => {
+                return Err(Error::new_spanned(parameter, format!("write `{view}`")));
+            }
             (settings, _) => Self::Settings(settings),
         })
     }
@@ -61,12 +67,14 @@ fn exports(kind: TokenStream, signature: &Signature) -> syn::Result<TokenStream>
             return Err(Error::new_spanned(parameter, "a module is a free function"));
         };
         let role = Role::of(&parameter.ty)?;
-        takes_value |= matches!(role, Role::Bytes | Role::Text | Role::Parsed);
+        takes_value |= !matches!(role, Role::Record | Role::Output | Role::Settings(_));
         arguments.push(match role {
             Role::Record => quote!(__record),
             Role::Output => quote!(__out),
             Role::Bytes => quote!(__value),
             Role::Text => quote!(#private::text(__value)?),
+            Role::View => quote!(__parser.parse(__value)?),
+            Role::Peek => quote!(__parser.peek(__value)),
             Role::Parsed => quote_spanned! {parameter.ty.span()=>
                 ::wasmill_sdk::__private::Parse::parse(__value)?
             },
@@ -94,7 +102,7 @@ fn exports(kind: TokenStream, signature: &Signature) -> syn::Result<TokenStream>
     };
     let settle = quote_spanned!(returned=> ::wasmill_sdk::__private::Verdict::settle);
     Ok(quote! {
-        #private::export!(#kind, #settings, |__settings, __record, __out| {
+        #private::export!(#kind, #settings, |__settings, __parser, __record, __out| {
             #pass_tombstones
             let __verdict = #name(#(#arguments),*);
             #settle(__verdict, __out)

@@ -7,9 +7,8 @@ mod edits;
 use anyhow::Context;
 pub use bytes::{Bytes, NULL};
 pub(crate) use columns::Columns;
-use serde::Serialize;
 
-use crate::{Record, Result};
+use crate::{Record, Result, json::ToJson};
 
 /// Takes any number of outputs for one record; with none, the record is dropped.
 ///
@@ -41,10 +40,13 @@ impl<'a> Output<'a> {
         self.emit(0)
     }
 
-    /// Emits this value as JSON.
+    /// Emits a [`Json`](crate::Json) view with its edits, or anything that serde can write.
     #[inline]
-    pub fn json(&mut self, value: &(impl Serialize + ?Sized)) -> Result<Emitted<'_>> {
-        self.write(|bytes| Ok(serde_json::to_writer(bytes, value)?))
+    pub fn json(&mut self, value: impl ToJson) -> Result<Emitted<'_>> {
+        match value.as_json() {
+            Some(text) => Ok(self.value(text)),
+            None => self.write(|bytes| value.write_json(bytes)),
+        }
     }
 
     /// Emits whatever `write` appends to the buffer, with no copy. The buffer holds earlier
