@@ -3,5 +3,6 @@
 //! Imports point one way: `cli` -> `pipeline` -> `kafka`, `sandbox`, `registry` -> `wasmill_core`.
 
 pub mod cli;
+mod project;
 pub mod registry;
 pub mod sandbox;

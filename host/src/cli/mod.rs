@@ -1,8 +1,10 @@
 //! The command line: one file a command.
 
+mod build;
 mod exit;
 pub mod flags;
 mod logging;
+mod new;
 
 use std::process::ExitCode;
 
@@ -22,6 +24,10 @@ struct Cli {
 enum Command {
     #[command(name = crate::sandbox::compiler::COMMAND, hide = true)]
     Compile(crate::sandbox::compiler::Caps),
+    /// Write a new module's project
+    New(new::Args),
+    /// Compile a project into NAME.wasm
+    Build(build::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -39,6 +45,8 @@ impl Command {
     async fn run(self) -> exit::Outcome {
         match self {
             Self::Compile(caps) => crate::sandbox::compiler::child(&caps),
+            Self::New(args) => new::run(args),
+            Self::Build(args) => build::run(args),
         }
     }
 }
