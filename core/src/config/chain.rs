@@ -29,6 +29,15 @@ impl Chain {
         Self::read(&Document::read(flags.file.as_deref(), environment)?, flags, None)
     }
 
+    /// The first topic that the pipeline reads, if it names any.
+    pub fn first_topic(flags: &Flags, environment: &Environment) -> Option<String> {
+        let document = Document::read(flags.file.as_deref(), environment).ok()?;
+        match topics::inputs(&document, flags).ok()? {
+            Topics::Named(names) => names.into_iter().next(),
+            Topics::Pattern { .. } => None,
+        }
+    }
+
     /// `inputs` is what the pipeline reads, if it is to run on a cluster.
     pub(super) fn read(
         document: &Document<'_>,

@@ -4,11 +4,18 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::{
-    Flags, SchemaRegistry,
+    Environment, Flags, SchemaRegistry,
     document::Document,
     error::Result,
     given::{FILE_LIMIT, Given},
 };
+
+impl SchemaRegistry {
+    /// Needs no other section of the pipeline.
+    pub fn load(flags: &Flags, environment: &Environment) -> Result<Option<Self>> {
+        schema_registry(&Document::read(flags.file.as_deref(), environment)?, flags)
+    }
+}
 
 pub(super) fn schema_registry(
     document: &Document<'_>,

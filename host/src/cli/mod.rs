@@ -3,8 +3,10 @@
 mod build;
 mod exit;
 pub mod flags;
+mod inspect;
 mod logging;
 mod new;
+mod test;
 
 use std::process::ExitCode;
 
@@ -22,6 +24,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Try modules on a file of records, with no broker
+    Test(test::Args),
+    /// Describe a module, and check that it loads
+    Inspect(inspect::Args),
     #[command(name = crate::sandbox::compiler::COMMAND, hide = true)]
     Compile(crate::sandbox::compiler::Caps),
     /// Write a new module's project
@@ -44,6 +50,8 @@ pub fn main() -> ExitCode {
 impl Command {
     async fn run(self) -> exit::Outcome {
         match self {
+            Self::Test(args) => test::run(args).await,
+            Self::Inspect(args) => inspect::run(args).await,
             Self::Compile(caps) => crate::sandbox::compiler::child(&caps),
             Self::New(args) => new::run(args),
             Self::Build(args) => build::run(args),

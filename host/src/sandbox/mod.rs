@@ -29,6 +29,7 @@ use std::{
 pub use chain::{Applied, Chain, Rejection};
 pub use fault::ModuleFault;
 pub use file::{LoadError, ModuleFile, kind_name};
+pub use limits::size;
 pub use pool::Share;
 pub use program::{ModuleInfo, Program};
 use wasmill_core::config;

@@ -1,9 +1,10 @@
 //! Records as text: one JSON object a line.
 
-mod expect;
+mod compare;
+mod difference;
 mod read;
 mod write;
 
-pub use expect::Expected;
+pub use compare::Comparison;
 pub use read::{BadLine, Line, Reader};
 pub use write::{Format, write_outputs, write_rejection, write_routed_outputs};
