@@ -1,0 +1,82 @@
+package wasmill.bench.data;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.Map;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.utils.Utils;
+
+/** Writes a workload's input with Java's producer, and works out what its output must be. */
+public final class Generator implements AutoCloseable {
+  private final Workload workload;
+  private final Shape shape;
+  private final KafkaProducer<byte[], byte[]> producer;
+  private final AvroOrders avro = new AvroOrders();
+  private Tally expected = Tally.NONE;
+  private volatile Exception failure;
+
+  public Generator(String brokers, Workload workload, Shape shape, int lingerMs) {
+    this.workload = workload;
+    this.shape = shape;
+    Map<String, Object> settings =
+        Map.of(
+            "bootstrap.servers",
+            brokers,
+            "compression.type",
+            "lz4",
+            "batch.size",
+            128 << 10,
+            "linger.ms",
+            lingerMs,
+            // Room for an open batch on each of a thousand partitions.
+            "buffer.memory",
+            256L << 20);
+    producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());
+  }
+
+  /** The index that {@link #send} made a key from. */
+  public static long indexOf(byte[] key) {
+    return Long.parseLong(new String(key, UTF_8).substring("ord-".length()));
+  }
+
+  public void send(String topic, long index) throws IOException {
+    Order order = shape.order(index, workload == Workload.LARGE);
+    byte[] key = order.id().getBytes(UTF_8);
+    byte[] json = shape.json(order).getBytes(UTF_8);
+    byte[] value = workload == Workload.AVRO ? avro.encode(order) : json;
+    producer.send(
+        new ProducerRecord<>(topic, null, order.created(), key, value),
+        (_, error) -> {
+          if (error != null) {
+            failure = error;
+          }
+        });
+    byte[] output =
+        switch (workload) {
+          case COPY, SPREAD, EXACTLY_ONCE, AVRO -> json;
+          case FILTER -> order.region().equals("eu") ? json : null;
+          case REWRITE, LARGE -> shape.rewrittenJson(order).getBytes(UTF_8);
+        };
+    if (output != null) {
+      int partition = (Utils.murmur2(key) & Integer.MAX_VALUE) % workload.outputPartitions();
+      expected = expected.plus(Tally.of(workload, partition, order.created(), key, output));
+    }
+  }
+
+  /** Waits until Kafka has all that was sent, and returns the outputs due for it. */
+  public Tally flush() throws IOException {
+    producer.flush();
+    if (failure != null) {
+      throw new IOException("Kafka refused the input", failure);
+    }
+    return expected;
+  }
+
+  @Override
+  public void close() {
+    producer.close();
+  }
+}

@@ -1,0 +1,53 @@
+package wasmill.bench.rig;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import tools.jackson.databind.json.JsonMapper;
+import wasmill.bench.data.Workload;
+import wasmill.bench.peers.RewriteForm;
+
+/** The peers' JVM settings and Jackson forms, as `bench/run tune` last found them. */
+public record Tuning(int version, Map<String, RewriteForm> forms, Map<String, Jvm> jvms) {
+  private static final Path FILE = Path.of("bench/tuning.json");
+  private static final int VERSION = 1;
+
+  /** The heaps are in MiB: the one that took least CPU, and the smallest within 10% of that. */
+  public record Jvm(String collector, int fastestHeap, int smallestHeap) {}
+
+  static Tuning load() throws IOException {
+    Tuning tuning = JsonMapper.shared().readValue(Files.readString(FILE), Tuning.class);
+    if (tuning.version != VERSION) {
+      throw new IOException(FILE + " is not of version " + VERSION);
+    }
+    return tuning;
+  }
+
+  /** A workload that has not been tuned takes the settings found for copy. */
+  public Jvm jvm(Engine engine, Workload workload) {
+    return jvms.getOrDefault(engine + " " + workload, jvms.get(engine + " " + Workload.COPY));
+  }
+
+  public RewriteForm form(Workload workload) {
+    return forms.getOrDefault(workload.toString(), RewriteForm.STREAMING);
+  }
+
+  public void store(Engine engine, Workload workload, Jvm jvm) throws IOException {
+    jvms.put(engine + " " + workload, jvm);
+    save();
+  }
+
+  public void store(Workload workload, RewriteForm form) throws IOException {
+    forms.put(workload.toString(), form);
+    save();
+  }
+
+  private void save() throws IOException {
+    var sorted = new Tuning(version, new TreeMap<>(forms), new TreeMap<>(jvms));
+    Files.writeString(
+        FILE,
+        JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValueAsString(sorted) + "\n");
+  }
+}
