@@ -3,6 +3,9 @@
 BENCH_SOURCES := $(shell find bench/src -name '*.java')
 JAVA_FORMAT_VERSION := 2.0.0
 JAVA_FORMAT := bench/target/google-java-format-$(JAVA_FORMAT_VERSION)-all-deps.jar
+# Flink's connector reaches into the Kafka client, so it gets the one that it was released with.
+FLINK_CLIENT_VERSION := 4.2.0
+FLINK_CLIENT := bench/target/flink/kafka-clients-$(FLINK_CLIENT_VERSION).jar
 need-program = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
 .PHONY: bench test-bench lint-bench
@@ -30,7 +33,14 @@ bench/target/classpath: bench/pom.xml
 	mvn -B -q -f $< dependency:build-classpath -Dmdep.outputFile=target/classpath
 	touch $@
 
-bench/target/built: bench/target/classpath $(BENCH_SOURCES)
+$(FLINK_CLIENT):
+	$(call need-program,mvn,Maven 3.10)
+	rm -rf $(@D)
+	mvn -B -q -f bench/pom.xml dependency:copy -DoutputDirectory=target/flink \
+		-Dartifact=org.apache.kafka:kafka-clients:$(FLINK_CLIENT_VERSION)
+	touch $@
+
+bench/target/built: bench/target/classpath $(FLINK_CLIENT) $(BENCH_SOURCES)
 	$(call need-program,javac,Java 25)
 	rm -rf bench/target/classes
 	@javac -J-XX:TieredStopAtLevel=1 --release 25 -proc:none -Xlint:all,-path,-classfile -Werror \

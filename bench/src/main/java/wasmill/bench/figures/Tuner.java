@@ -15,8 +15,10 @@ import wasmill.bench.rig.Tuning;
 /** Searches each peer's Jackson form, collector and heaps by CPU time, and stores them. */
 public record Tuner(Rig rig, Backlog input) {
   private static final int AMPLE_HEAP = 768;
-  private static final List<Integer> SMALLER_HEAPS = List.of(256, 128, 96, 64, 48, 32);
+  private static final List<Integer> SMALLER_HEAPS = List.of(192, 96, 64, 48, 32, 24);
   private static final double TOLERATED_COST = 1.1;
+  // One noisy run should not end the search, and leave a peer with more heap than it needs.
+  private static final double HOPELESS_COST = 1.25;
 
   public static void tune(Rig rig, Workload workload, boolean formOnly) throws Exception {
     boolean hasForms = workload == Workload.REWRITE || workload == Workload.LARGE;
@@ -59,10 +61,12 @@ public record Tuner(Rig rig, Backlog input) {
         System.err.println(e.getMessage().lines().findFirst().orElse(""));
         break;
       }
-      if (speed * TOLERATED_COST < best) {
+      if (speed * HOPELESS_COST < best) {
         break;
       }
-      smallest = heap;
+      if (speed * TOLERATED_COST >= best) {
+        smallest = heap;
+      }
       if (speed > best) {
         best = speed;
         fastest = heap;

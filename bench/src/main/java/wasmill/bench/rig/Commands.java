@@ -59,8 +59,8 @@ record Commands(String brokers, String registry, Path scratch, Rig.Options optio
     if (!options.timed()) {
       command.add("-XX:TieredStopAtLevel=1");
     }
-    command.addAll(
-        List.of("-cp", System.getProperty("java.class.path"), setup.engine().mainClass.getName()));
+    String ownClient = setup.engine() == Engine.FLINK ? "bench/target/flink/*:" : "";
+    command.addAll(List.of("-cp", ownClient + System.getProperty("java.class.path"), setup.engine().mainClass.getName()));
     var job =
         new Job(
             input.workload(),
