@@ -2,15 +2,15 @@ package wasmill.bench.data;
 
 import java.util.Locale;
 
-/** The jobs. Each backlog is long enough for a JVM to be warm in its second half. */
+/** The jobs. Each backlog is long enough for a JVM to be warm well before its end. */
 public enum Workload {
-  COPY("identity", 7_000_000),
-  SPREAD("identity", 7_000_000),
-  FILTER("filter", 11_000_000),
-  REWRITE("orders", 3_500_000),
-  LARGE("orders", 120_000),
-  AVRO("avro", 3_500_000),
-  EXACTLY_ONCE("identity", 7_000_000);
+  COPY("identity", 6_000_000),
+  SPREAD("identity", 6_000_000),
+  FILTER("filter", 10_000_000),
+  REWRITE("orders", 3_000_000),
+  LARGE("orders", 100_000),
+  AVRO("avro", 3_000_000),
+  EXACTLY_ONCE("identity", 6_000_000);
 
   public static final int INPUT_PARTITIONS = 8;
 

@@ -22,7 +22,7 @@ import wasmill.bench.rig.Setup;
 public final class Throughput {
   // The steady part, as shares of the backlog. wasmill has no JIT to wait for, and a longer part
   // makes up for its shorter run. The tail is left out: there a system has nothing more to fetch.
-  private static final double JVM_STEADY_FROM = 0.55;
+  private static final double JVM_STEADY_FROM = 0.6;
   private static final double WASMILL_STEADY_FROM = 0.2;
   private static final double STEADY_TO = 0.92;
   private static final double LEAST_SHARE = 0.15;
@@ -48,10 +48,12 @@ public final class Throughput {
   static Sample once(Rig rig, Setup setup, Backlog input) throws Exception {
     double from = setup.engine() == Engine.WASMILL ? WASMILL_STEADY_FROM : JVM_STEADY_FROM;
     try (Run run = rig.start(setup, input)) {
+      double ds=0; long dc=0;
       var readings = new ArrayList<Reading>();
       for (double share = 0;
           share <= STEADY_TO;
           share = (double) run.pollWritten() / input.expected().count()) {
+        if (share > ds + 0.06) { long c=run.usage.cpuNanos(), j=run.usage.jitNanos(); System.err.printf("%.1fM cpu %.1f jit %.1f ns/rec %.0f%n", share*input.records()/1e6, c/1e9, j/1e9, (c-j-dc)/((share-ds)*input.records())); ds=share; dc=c-j; }
         if (share >= from) {
           readings.add(
               new Reading(share, System.nanoTime(), run.usage.cpuNanos(), run.usage.jitNanos()));

@@ -60,7 +60,11 @@ record Commands(String brokers, String registry, Path scratch, Rig.Options optio
       command.add("-XX:TieredStopAtLevel=1");
     }
     String ownClient = setup.engine() == Engine.FLINK ? "bench/target/flink/*:" : "";
-    command.addAll(List.of("-cp", ownClient + System.getProperty("java.class.path"), setup.engine().mainClass.getName()));
+    command.addAll(
+        List.of(
+            "-cp",
+            ownClient + System.getProperty("java.class.path"),
+            setup.engine().mainClass.getName()));
     var job =
         new Job(
             input.workload(),
