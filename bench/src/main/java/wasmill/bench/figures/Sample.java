@@ -10,6 +10,7 @@ public record Sample(String name, Map<Measure, Double> values) {
     RECORDS_PER_CPU_SECOND,
     RECORDS_PER_SECOND,
     JIT_PERCENT,
+    GC_PERCENT,
     HEAP_MIB,
     MEMORY_MIB,
     P50_MS,

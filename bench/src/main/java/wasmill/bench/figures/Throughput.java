@@ -1,6 +1,6 @@
 package wasmill.bench.figures;
 
-import static wasmill.bench.figures.Sample.Measure.HEAP_MIB;
+import static wasmill.bench.figures.Sample.Measure.GC_PERCENT;
 import static wasmill.bench.figures.Sample.Measure.JIT_PERCENT;
 import static wasmill.bench.figures.Sample.Measure.MEMORY_MIB;
 import static wasmill.bench.figures.Sample.Measure.RECORDS_PER_CPU_SECOND;
@@ -27,7 +27,8 @@ public final class Throughput {
   private static final double STEADY_TO = 0.92;
   private static final double LEAST_SHARE = 0.15;
 
-  private record Reading(double share, long wallNanos, long cpuNanos, long jitNanos) {}
+  private record Reading(
+      double share, long wallNanos, long cpuNanos, long jitNanos, long gcNanos) {}
 
   private Throughput() {}
 
@@ -48,15 +49,18 @@ public final class Throughput {
   static Sample once(Rig rig, Setup setup, Backlog input) throws Exception {
     double from = setup.engine() == Engine.WASMILL ? WASMILL_STEADY_FROM : JVM_STEADY_FROM;
     try (Run run = rig.start(setup, input)) {
-      double ds=0; long dc=0;
       var readings = new ArrayList<Reading>();
       for (double share = 0;
           share <= STEADY_TO;
           share = (double) run.pollWritten() / input.expected().count()) {
-        if (share > ds + 0.06) { long c=run.usage.cpuNanos(), j=run.usage.jitNanos(); System.err.printf("%.1fM cpu %.1f jit %.1f ns/rec %.0f%n", share*input.records()/1e6, c/1e9, j/1e9, (c-j-dc)/((share-ds)*input.records())); ds=share; dc=c-j; }
         if (share >= from) {
           readings.add(
-              new Reading(share, System.nanoTime(), run.usage.cpuNanos(), run.usage.jitNanos()));
+              new Reading(
+                  share,
+                  System.nanoTime(),
+                  run.usage.cpuNanos(),
+                  run.usage.jitNanos(),
+                  run.usage.gcNanos()));
         }
       }
       double peak = run.finish(input.expected());
@@ -74,7 +78,7 @@ public final class Throughput {
               RECORDS_PER_CPU_SECOND, records * 1e9 / (cpu - jit),
               RECORDS_PER_SECOND, records * 1e9 / (last.wallNanos - first.wallNanos),
               JIT_PERCENT, 100 * jit / cpu,
-              HEAP_MIB, (double) setup.heap(),
+              GC_PERCENT, 100 * (last.gcNanos - first.gcNanos) / (cpu - jit),
               MEMORY_MIB, peak);
       return new Sample(setup.engine().title, values).logged(input.workload());
     }

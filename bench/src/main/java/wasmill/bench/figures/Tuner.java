@@ -1,9 +1,11 @@
 package wasmill.bench.figures;
 
+import static wasmill.bench.figures.Sample.Measure.GC_PERCENT;
 import static wasmill.bench.figures.Sample.Measure.RECORDS_PER_CPU_SECOND;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.Executors;
 import wasmill.bench.data.Workload;
 import wasmill.bench.peers.RewriteForm;
 import wasmill.bench.rig.Backlog;
@@ -12,13 +14,12 @@ import wasmill.bench.rig.Rig;
 import wasmill.bench.rig.Setup;
 import wasmill.bench.rig.Tuning;
 
-/** Searches each peer's Jackson form, collector and heaps by CPU time, and stores them. */
+/** Searches each peer's Jackson form, collector and smallest heap by CPU time, and stores them. */
 public record Tuner(Rig rig, Backlog input) {
-  private static final int AMPLE_HEAP = 768;
-  private static final List<Integer> SMALLER_HEAPS = List.of(192, 96, 64, 48, 32, 24);
+  private static final List<Integer> SMALLER_HEAPS = List.of(128, 96, 64, 48, 32, 24, 16);
   private static final double TOLERATED_COST = 1.1;
-  // One noisy run should not end the search, and leave a peer with more heap than it needs.
-  private static final double HOPELESS_COST = 1.25;
+
+  private record Trial(Setup setup, double speed, double workShare) {}
 
   public static void tune(Rig rig, Workload workload, boolean formOnly) throws Exception {
     boolean hasForms = workload == Workload.REWRITE || workload == Workload.LARGE;
@@ -40,49 +41,50 @@ public record Tuner(Rig rig, Backlog input) {
   /** The loop adds least of its own to Jackson's time, so it shows the difference best. */
   private RewriteForm fasterForm() throws Exception {
     Setup loop = Setup.fastest(Engine.LOOP, input.workload(), rig.tuning);
-    return speed(loop.with(RewriteForm.BINDING)) > speed(loop.with(RewriteForm.STREAMING))
-        ? RewriteForm.BINDING
-        : RewriteForm.STREAMING;
+    return faster(loop.with(RewriteForm.BINDING), loop.with(RewriteForm.STREAMING)).setup.form();
   }
 
+  /** A heap's cost is read from the collector's share of one run, which noise hardly moves. */
   private Tuning.Jvm bestJvm(Engine engine) throws Exception {
-    Setup setup = Setup.fastest(engine, input.workload(), rig.tuning);
-    double g1 = speed(setup.with("G1", AMPLE_HEAP));
-    double parallel = speed(setup.with("Parallel", AMPLE_HEAP));
-    String collector = g1 > parallel ? "G1" : "Parallel";
-    double best = Math.max(g1, parallel);
-    int fastest = AMPLE_HEAP;
-    int smallest = AMPLE_HEAP;
+    Setup base = Setup.fastest(engine, input.workload(), rig.tuning);
+    Trial ample =
+        faster(base.with("G1", Setup.AMPLE_HEAP), base.with("Parallel", Setup.AMPLE_HEAP));
+    String collector = ample.setup.collector();
+    int smallest = Setup.AMPLE_HEAP;
     for (int heap : SMALLER_HEAPS) {
-      double speed;
       try {
-        speed = speed(setup.with(collector, heap));
+        if (ample.workShare / trial(base.with(collector, heap)).workShare > TOLERATED_COST) {
+          break;
+        }
       } catch (IOException e) {
-        System.err.println(e.getMessage().lines().findFirst().orElse(""));
+        System.err.println(e.getMessage());
         break;
       }
-      if (speed * HOPELESS_COST < best) {
-        break;
-      }
-      if (speed * TOLERATED_COST >= best) {
-        smallest = heap;
-      }
-      if (speed > best) {
-        best = speed;
-        fastest = heap;
-      }
+      smallest = heap;
     }
-    return new Tuning.Jvm(collector, fastest, smallest);
+    return new Tuning.Jvm(collector, smallest);
   }
 
-  /** The best of the repeats, since noise only ever slows a run. */
-  private double speed(Setup setup) throws Exception {
-    System.err.printf("trying %s, %d MiB, %s%n", setup.collector(), setup.heap(), setup.form());
-    double best = 0;
-    for (int repeat = 0; repeat < rig.options.repeats(); repeat++) {
-      best =
-          Math.max(best, Throughput.once(rig, setup, input).values().get(RECORDS_PER_CPU_SECOND));
+  /** The two run side by side, so that both meet the same noise. */
+  private Trial faster(Setup one, Setup other) throws Exception {
+    try (var pool = Executors.newCachedThreadPool()) {
+      var first = pool.submit(() -> trial(one));
+      Trial second = trial(other);
+      return first.get().speed > second.speed ? first.get() : second;
     }
-    return best;
+  }
+
+  private Trial trial(Setup setup) throws Exception {
+    double speed = 0;
+    double workShare = 0;
+    int repeats = rig.options.repeats();
+    for (int repeat = 0; repeat < repeats; repeat++) {
+      var values = Throughput.once(rig, setup, input).values();
+      speed += values.get(RECORDS_PER_CPU_SECOND) / repeats;
+      workShare += (1 - values.get(GC_PERCENT) / 100) / repeats;
+    }
+    var trial = new Trial(setup, speed, workShare);
+    System.err.println(trial);
+    return trial;
   }
 }

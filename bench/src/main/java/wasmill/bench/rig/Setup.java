@@ -8,13 +8,15 @@ import wasmill.bench.peers.RewriteForm;
 public record Setup(
     Engine engine, Goal goal, String collector, int heap, RewriteForm form, boolean grouped) {
 
+  public static final int AMPLE_HEAP = 768;
+
   public static Setup fastest(Engine engine, Workload workload, Tuning tuning) {
     if (engine == Engine.WASMILL) {
       return new Setup(engine, Goal.THROUGHPUT, null, 0, null, true);
     }
     Tuning.Jvm jvm = tuning.jvm(engine, workload);
     return new Setup(
-        engine, Goal.THROUGHPUT, jvm.collector(), jvm.fastestHeap(), tuning.form(workload), true);
+        engine, Goal.THROUGHPUT, jvm.collector(), AMPLE_HEAP, tuning.form(workload), true);
   }
 
   public static Setup smallest(Engine engine, Workload workload, Tuning tuning) {

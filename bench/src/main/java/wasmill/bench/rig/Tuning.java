@@ -14,8 +14,8 @@ public record Tuning(int version, Map<String, RewriteForm> forms, Map<String, Jv
   private static final Path FILE = Path.of("bench/tuning.json");
   private static final int VERSION = 1;
 
-  /** The heaps are in MiB: the one that took least CPU, and the smallest within 10% of that. */
-  public record Jvm(String collector, int fastestHeap, int smallestHeap) {}
+  /** The smallest heap, in MiB, is the last to cost under 10% more CPU than an ample one. */
+  public record Jvm(String collector, int smallestHeap) {}
 
   static Tuning load() throws IOException {
     Tuning tuning = JsonMapper.shared().readValue(Files.readString(FILE), Tuning.class);

@@ -14,7 +14,9 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** What Linux has counted for another process. */
 public final class Usage {
@@ -23,7 +25,7 @@ public final class Usage {
 
   private final int pid;
   private final Path proc;
-  private List<Path> compilerThreads;
+  private final Map<String, List<Path>> threadsByName = new HashMap<>();
 
   Usage(long pid) {
     this.pid = (int) pid;
@@ -43,11 +45,20 @@ public final class Usage {
 
   /** The part of {@link #cpuNanos} that a JVM spent compiling; zero for other programs. */
   public long jitNanos() throws IOException {
-    if (compilerThreads == null) {
-      compilerThreads = findCompilerThreads();
+    return threadNanos("C[12] Compiler");
+  }
+
+  /** The part of {@link #cpuNanos} that a JVM spent collecting garbage. */
+  public long gcNanos() throws IOException {
+    return threadNanos("GC Thread|G1 |VM Thread");
+  }
+
+  private long threadNanos(String prefixes) throws IOException {
+    if (!threadsByName.containsKey(prefixes)) {
+      threadsByName.put(prefixes, findThreads(prefixes));
     }
     long nanos = 0;
-    for (Path thread : compilerThreads) {
+    for (Path thread : threadsByName.get(prefixes)) {
       nanos += Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ")[0]);
     }
     return nanos;
@@ -70,16 +81,16 @@ public final class Usage {
     throw new IOException("process " + pid + " has ended");
   }
 
-  private List<Path> findCompilerThreads() throws IOException {
+  private List<Path> findThreads(String prefixes) throws IOException {
     var found = new ArrayList<Path>();
     try (var threads = Files.newDirectoryStream(proc.resolve("task"))) {
       for (Path thread : threads) {
         try {
-          if (Files.readString(thread.resolve("comm")).matches("C[12] Compiler.*\n")) {
+          if (Files.readString(thread.resolve("comm")).matches("(" + prefixes + ").*\n")) {
             found.add(thread);
           }
         } catch (NoSuchFileException _) {
-          // It has just ended, which a compiler thread never does.
+          // It has just ended, which the JVM's own threads never do.
         }
       }
     }
