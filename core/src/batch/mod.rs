@@ -1,17 +1,24 @@
 //! Records in columns, and the forms they take on the wire, in modules and as text.
 
 mod column;
+pub mod dead_letter;
 mod headers;
+pub mod kafka;
 pub mod outcome;
 mod outputs;
 pub mod pacer;
+mod packer;
+mod target;
 pub mod text;
 
 use std::sync::Arc;
 
 pub use column::{Column, NULL};
+pub use dead_letter::{Blame, BlamedStage};
 pub use headers::{Header, Headers};
 pub use outputs::{ANY_PARTITION, Outputs};
+pub use packer::{Packer, WORTH_SENDING_BYTES};
+pub use target::{Destinations, Target, TopicLimits, Unfit};
 
 use crate::TopicPartition;
 

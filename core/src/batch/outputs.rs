@@ -85,10 +85,14 @@ impl Records {
     /// About the memory that a run of records takes.
     pub fn weight(&self, range: Range<usize>) -> usize {
         let (_, headers) = self.headers.slice(range.clone());
+        range.len() * RECORD_WEIGHT + headers.len() * HEADER_WEIGHT + self.byte_len_of(range)
+    }
+
+    /// The bytes of these records' keys, values and headers.
+    pub fn byte_len_of(&self, range: Range<usize>) -> usize {
+        let (_, headers) = self.headers.slice(range.clone());
         let bytes = |column: &Column, range: &Range<usize>| column.slice(range.clone()).1.len();
-        range.len() * RECORD_WEIGHT
-            + headers.len() * HEADER_WEIGHT
-            + bytes(&self.keys, &range)
+        bytes(&self.keys, &range)
             + bytes(&self.values, &range)
             + bytes(self.headers.names(), &headers)
             + bytes(self.headers.values(), &headers)

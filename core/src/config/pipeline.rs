@@ -112,6 +112,11 @@ pub struct Route {
 pub struct TopicTemplate(pub String);
 
 impl TopicTemplate {
+    /// Whether it names one topic, whatever the source.
+    pub fn is_fixed(&self) -> bool {
+        !self.0.contains("{topic}")
+    }
+
     pub fn for_source(&self, source_topic: &str) -> String {
         self.0.replace("{topic}", source_topic)
     }

@@ -67,10 +67,13 @@ impl Position {
     }
 
     /// For a time, its milliseconds since 1970.
-    fn epoch_millis(&self, now: Timestamp) -> Option<i128> {
+    pub fn epoch_millis(&self, now: Timestamp) -> Option<i64> {
         match self {
-            Self::Time(time) => Some(time.timestamp().as_millisecond().into()),
-            Self::Ago(span) => Some(i128::from(now.as_millisecond()) - span.as_millis()),
+            Self::Time(time) => Some(time.timestamp().as_millisecond()),
+            Self::Ago(span) => Some(
+                now.as_millisecond()
+                    .saturating_sub(span.as_millis().try_into().unwrap_or(i64::MAX)),
+            ),
             _ => None,
         }
     }

@@ -1,8 +1,20 @@
 //! Where a pipeline starts and stops.
 
+mod founding;
 pub mod grammar;
+mod loss;
+mod plan;
+#[cfg(test)]
+mod plan_tests;
+mod refusal;
+mod resume;
 
 use std::collections::BTreeMap;
+
+pub use loss::Loss;
+pub use plan::{Facts, Log, Offsets, Plan, Planned, Purpose, Request, fingerprint};
+pub use refusal::Refusal;
+pub use resume::{Start, Why, resume};
 
 use crate::TopicPartition;
 
