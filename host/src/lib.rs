@@ -3,6 +3,9 @@
 //! Imports point one way: `cli` -> `pipeline` -> `kafka`, `sandbox`, `registry` -> `wasmill_core`.
 
 pub mod cli;
+mod kafka;
+mod pipeline;
 mod project;
 pub mod registry;
 pub mod sandbox;
+mod waiting;

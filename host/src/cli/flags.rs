@@ -79,7 +79,7 @@ pub struct PipelineArgs {
 
     /// The topic to write; {topic} in it stands for the source topic [default: stdout]
     #[arg(long, value_name = "TOPIC", help_heading = "Sink")]
-    to: Option<String>,
+    pub to: Option<String>,
     /// at-least-once or exactly-once [default: at-least-once]
     #[arg(long, value_name = "GUARANTEE", help_heading = "Sink")]
     delivery: Option<String>,

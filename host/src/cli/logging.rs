@@ -1,7 +1,11 @@
 //! The log on stderr: plain for people, JSON on request.
 
-use std::io::IsTerminal;
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::LazyLock,
+};
 
+use indicatif::MultiProgress;
 use tracing::level_filters::LevelFilter;
 
 #[derive(clap::Args)]
@@ -26,13 +30,29 @@ enum Format {
 impl Args {
     pub fn install(&self) {
         let log = tracing_subscriber::fmt()
-            .with_writer(std::io::stderr)
-            .with_max_level(self.log_level)
+            .with_writer(|| AboveBars)
+            // Libraries log trouble that wasmill handles, or reports in its own words.
+            .with_env_filter(format!("wasmill={}", self.log_level))
             .with_target(false)
             .log_internal_errors(false);
         match self.log_format {
             Format::Plain => log.with_ansi(std::io::stderr().is_terminal()).init(),
             Format::Json => log.json().flatten_event(true).init(),
         }
+    }
+}
+
+/// Progress bars are drawn through this, so that log lines do not tear them.
+pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+struct AboveBars;
+
+impl Write for AboveBars {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        BARS.suspend(|| io::stderr().write_all(line)).map(|()| line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

@@ -2,10 +2,19 @@
 
 mod build;
 mod exit;
-pub mod flags;
+mod flags;
+mod format;
 mod inspect;
+mod launch;
+mod listen;
 mod logging;
 mod new;
+mod plan;
+mod progress;
+mod replay;
+mod reset;
+mod run;
+mod table;
 mod test;
 
 use std::process::ExitCode;
@@ -24,16 +33,24 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a pipeline until it is signalled or reaches its stop
+    Run(run::Args),
+    /// Check a pipeline, and show where each partition would start and stop; changes nothing
+    Plan(plan::Args),
+    /// Process a range or the dead letters again, beside the live pipeline
+    Replay(replay::Args),
+    /// Move a stopped pipeline's stored progress
+    Reset(reset::Args),
+    /// Write a new module's project
+    New(new::Args),
+    /// Compile a project into NAME.wasm
+    Build(build::Args),
     /// Try modules on a file of records, with no broker
     Test(test::Args),
     /// Describe a module, and check that it loads
     Inspect(inspect::Args),
     #[command(name = crate::sandbox::compiler::COMMAND, hide = true)]
     Compile(crate::sandbox::compiler::Caps),
-    /// Write a new module's project
-    New(new::Args),
-    /// Compile a project into NAME.wasm
-    Build(build::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -50,6 +67,10 @@ pub fn main() -> ExitCode {
 impl Command {
     async fn run(self) -> exit::Outcome {
         match self {
+            Self::Run(args) => run::run(args).await,
+            Self::Plan(args) => plan::run(args).await,
+            Self::Replay(args) => replay::run(args).await,
+            Self::Reset(args) => reset::run(args).await,
             Self::Test(args) => test::run(args).await,
             Self::Inspect(args) => inspect::run(args).await,
             Self::Compile(caps) => crate::sandbox::compiler::child(&caps),

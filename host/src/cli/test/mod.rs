@@ -13,7 +13,10 @@ use wasmill_core::{
 };
 
 use self::{expectation::Expectation, input::Input, trial::Trial};
-use super::exit::{Exit, Outcome};
+use super::{
+    exit::{Exit, Outcome},
+    format::PrintedAs,
+};
 use crate::{
     registry::Registry,
     sandbox::{ModuleFile, Sandbox},
@@ -66,12 +69,6 @@ pub struct Args {
     on_error: Option<String>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum PrintedAs {
-    Json,
-    Value,
-}
-
 pub async fn run(args: Args) -> Outcome {
     let sandbox = Sandbox::new().map_err(Exit::failed)?;
     let (trial, input) = prepare(&args, &sandbox).await.map_err(Exit::usage)?;
@@ -112,10 +109,7 @@ async fn prepare(args: &Args, sandbox: &Sandbox) -> anyhow::Result<(Trial, Input
         None => folder.as_deref().map(Registry::from_folder),
     };
     let program = sandbox.load_with(&stages, limits, registry.transpose()?).await?;
-    let format = match args.format {
-        PrintedAs::Json => Format::Json,
-        PrintedAs::Value => Format::Value,
-    };
+    let format = args.format.into();
     Ok((Trial { program, routes, errors, format, expectation }, input))
 }
 

@@ -1,0 +1,23 @@
+//! The data plane: whole record batches to and from brokers. The only code that knows
+//! `kafka-protocol`. It is not a general client; when in doubt, its caller starts over.
+
+mod calls;
+mod cluster;
+mod connection;
+mod coordinator;
+mod dial;
+mod fetch;
+mod fetcher;
+mod link;
+mod produce;
+mod producer;
+mod register;
+mod transaction;
+
+pub use cluster::{Cluster, Fate, TopicView};
+pub use dial::Dialer;
+pub use fetch::Bounds;
+pub use fetcher::{FetchEvent, Fetched, Fetcher};
+pub use producer::{Producer, ProducerEvent};
+pub use register::store_register;
+pub use transaction::GroupCommit;
