@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod build;
+mod demo;
 mod exit;
 mod flags;
 mod format;
@@ -51,6 +52,8 @@ enum Command {
     Inspect(inspect::Args),
     #[command(name = crate::sandbox::compiler::COMMAND, hide = true)]
     Compile(crate::sandbox::compiler::Caps),
+    #[command(hide = true)]
+    Demo(demo::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -68,6 +71,7 @@ impl Command {
     async fn run(self) -> exit::Outcome {
         match self {
             Self::Run(args) => run::run(args).await,
+            Self::Demo(args) => demo::run(args).await,
             Self::Plan(args) => plan::run(args).await,
             Self::Replay(args) => replay::run(args).await,
             Self::Reset(args) => reset::run(args).await,

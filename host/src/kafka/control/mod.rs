@@ -3,8 +3,10 @@
 mod admin;
 mod client;
 mod member;
+mod mock;
 #[allow(unsafe_code)]
 mod native;
 
 pub use admin::{Admin, Lookup, Stored};
 pub use member::{Member, MemberEvent};
+pub use mock::Mock;
