@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wasmill_sdk::{
+    json::write,
     prelude::*,
     serde_json::{self, to_writer},
 };
@@ -74,9 +75,9 @@ impl Columns {
 fn write_field(kind: Type, field: &str, json: &mut Vec<u8>) -> Result {
     let word = || field.trim_ascii();
     match kind {
-        Type::String => to_writer(json, field)?,
+        Type::String => write::string(json, field.as_bytes())?,
         _ if word().is_empty() => json.extend_from_slice(b"null"),
-        Type::Integer => to_writer(json, &word().parse::<i64>().context("not a 64-bit integer")?)?,
+        Type::Integer => write::integer(json, word().parse().context("not a 64-bit integer")?),
         Type::Number => {
             let number = word().parse().ok().filter(|number: &f64| number.is_finite());
             to_writer(json, &number.context("not a finite number")?)?;

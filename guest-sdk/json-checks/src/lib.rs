@@ -7,10 +7,15 @@ mod reads;
 use fastrand::Rng;
 pub use generate::generate;
 use serde_json::Value;
-use wasmill_sdk::{json::Parser, prelude::*, serde::de::IgnoredAny};
+use wasmill_sdk::{
+    json::{Parser, write},
+    prelude::*,
+    serde::de::IgnoredAny,
+};
 
 /// Panics if the view and `serde_json` disagree. Returns whether the text is JSON.
 pub fn agree(parser: &mut Parser, text: &[u8], seed: u64) -> bool {
+    check_writers(text, seed);
     reads::check_peek(parser, text);
     let view = parser.parse(text);
     assert_eq!(view.is_ok(), is_json(text), "{}: {view:?}", text.escape_ascii());
@@ -20,6 +25,22 @@ pub fn agree(parser: &mut Parser, text: &[u8], seed: u64) -> bool {
         edits::check(*view, &mut value, &mut Rng::with_seed(seed));
     }
     view.is_ok()
+}
+
+fn check_writers(text: &[u8], seed: u64) {
+    let rng = &mut Rng::with_seed(seed);
+    let plain = vec![b'x'; rng.u8(..40).into()];
+    for string in [text, &plain, &[&plain, &text[..text.len().min(1)]].concat()] {
+        let mut written = vec![b' '];
+        let written = write::string(&mut written, string).ok().map(|()| written.split_off(1));
+        assert_eq!(written, str::from_utf8(string).ok().map(|it| serde_json::to_vec(it).unwrap()));
+    }
+    let power = 10_i64.pow(rng.u32(..19));
+    for number in [rng.i64(..) >> rng.u8(..64), power, power - 1, -power, i64::MIN] {
+        let mut written = Vec::new();
+        write::integer(&mut written, number);
+        assert_eq!(written, number.to_string().as_bytes());
+    }
 }
 
 fn is_json(text: &[u8]) -> bool {

@@ -19,6 +19,7 @@ pub fn check(view: Json, value: &Value) {
     assert_eq!(view.items().ok().map(Iterator::count), value.as_array().map(Vec::len));
     for (position, item) in view.items().into_iter().flatten().enumerate() {
         assert_eq!(item.raw().unwrap(), view.at(position).raw().unwrap());
+        assert!(position < view.count());
         check(item, &value[position]);
     }
     assert!(!view.at(value.as_array().map_or(0, Vec::len)).exists());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{Json, Parser, node::Node, view::Gap};
+use super::{Json, Parser, node::Node, view::Gap, write};
 use crate::Result;
 
 /// What can be written as JSON: all that serde can write, and a view with its edits.
@@ -30,7 +30,7 @@ impl ToJson for Json<'_> {
     #[inline]
     fn write_json(&self, bytes: &mut Vec<u8>) -> Result {
         if !self.exists() {
-            return Err(self.not("a value"));
+            return Err(self.mismatch("a value"));
         }
         self.parser.edits.borrow_mut().splice(self.text, self.node, bytes);
         Ok(())
@@ -53,7 +53,7 @@ impl Json<'_> {
             Some(Gap::Field(name)) if self.node.first == b'{' => {
                 self.parser.note(self.node, Change::Append, Some(name), Some(value))
             }
-            Some(_) => Err(self.not("a value")),
+            Some(_) => Err(self.mismatch("a value")),
         }
     }
 
@@ -88,7 +88,7 @@ impl Parser {
         let mut text = self.spare.take();
         text.clear();
         if let Some(name) = name {
-            name.write_json(&mut text)?;
+            write::string(&mut text, name.as_bytes())?;
             text.push(b':');
         }
         let name_len = text.len();

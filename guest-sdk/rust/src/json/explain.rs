@@ -21,22 +21,22 @@ pub fn syntax(text: &[u8], at: usize) -> Error {
 }
 
 impl Json<'_> {
-    /// Says that this is not what was expected.
+    /// An error like `$.qty is a string, not EXPECTED`, or `$.qty is missing`.
     #[inline(always)]
-    pub(super) fn not(self, expected: &str) -> Error {
+    pub fn mismatch(self, expected: &str) -> Error {
         // Passed in parts, so that the caller's view can stay in registers.
         let (name, position) = match self.gap {
             None => (None, None),
             Some(Gap::Field(name) | Gap::Parent(name)) => (Some(name), None),
             Some(Gap::Item(position)) => (None, Some(position)),
         };
-        mismatch(self.parser, self.text, self.node, name, position, expected)
+        describe(self.parser, self.text, self.node, name, position, expected)
     }
 }
 
 #[cold]
 #[inline(never)]
-fn mismatch(
+fn describe(
     parser: &Parser,
     text: &[u8],
     node: &Node,

@@ -34,6 +34,17 @@ pub fn not_digit([low, high]: &[[u8; 16]; 2]) -> u32 {
     u32::from(masks::not_digit(low)) | u32::from(masks::not_digit(high)) << 16
 }
 
+/// A text of at most 32 plain bytes, padded with zeros.
+#[inline(always)]
+pub fn short_and_plain(text: &[u8]) -> Option<[[u8; 16]; 2]> {
+    let chunks = match text.split_first_chunk() {
+        None => [padded(text), [0; 16]],
+        Some((&first, rest)) if rest.len() <= 16 => [first, padded(rest)],
+        Some(_) => return None,
+    };
+    (not_plain(&chunks).trailing_zeros() as usize == text.len()).then_some(chunks)
+}
+
 #[inline(always)]
 fn skip<const QUICK: bool>(
     mut text: &[u8],
@@ -52,8 +63,12 @@ fn skip<const QUICK: bool>(
         return None;
     }
     // Zeros end every kind of run.
-    let padded = [head(text), head(text.get(8..).unwrap_or_default())].map(u64::to_le);
-    Some(&text[ends(&bytemuck::cast(padded)).trailing_zeros() as usize..])
+    Some(&text[ends(&padded(text)).trailing_zeros() as usize..])
+}
+
+#[inline(always)]
+fn padded(text: &[u8]) -> [u8; 16] {
+    bytemuck::cast([head(text).to_le(), head(text.get(8..).unwrap_or_default()).to_le()])
 }
 
 /// The first eight bytes, padded with zeros. It takes overlapping reads, because a copy of

@@ -25,6 +25,7 @@ mod read;
 mod scan;
 mod tokens;
 mod view;
+pub mod write;
 
 use std::cell::{Cell, RefCell};
 

@@ -15,7 +15,7 @@ impl<'a> Json<'a> {
         self.must_be(b'"', "a string")?;
         match unescape(self.bytes(), self.parser.tape.escapes.in_values) {
             Ok(text) => Ok(text),
-            Err(_) => Err(self.not("a string of whole characters")),
+            Err(_) => Err(self.mismatch("a string of whole characters")),
         }
     }
 
@@ -40,7 +40,7 @@ impl<'a> Json<'a> {
     /// Any number, as the nearest float.
     pub fn f64(self) -> Result<f64> {
         let number = self.scalar::<f64>("a number")?;
-        if number.is_finite() { Ok(number) } else { Err(self.not("a 64-bit float")) }
+        if number.is_finite() { Ok(number) } else { Err(self.mismatch("a 64-bit float")) }
     }
 
     /// `true` or `false`.
@@ -55,7 +55,11 @@ impl<'a> Json<'a> {
 
     /// The value's text as it came.
     pub fn raw(self) -> Result<&'a str> {
-        if self.exists() { Ok(str::from_utf8(self.bytes())?) } else { Err(self.not("a value")) }
+        if self.exists() {
+            Ok(str::from_utf8(self.bytes())?)
+        } else {
+            Err(self.mismatch("a value"))
+        }
     }
 
     #[inline(always)]
@@ -67,7 +71,7 @@ impl<'a> Json<'a> {
     fn scalar<T: FromStr>(self, expected: &str) -> Result<T> {
         match from_bytes(self.bytes()) {
             Some(scalar) if self.exists() => Ok(scalar),
-            _ => Err(self.not(expected)),
+            _ => Err(self.mismatch(expected)),
         }
     }
 

@@ -88,6 +88,11 @@ impl<'a> Json<'a> {
             .map(move |child| (child.0.name(self.text).unwrap_or_default(), self.enter(child))))
     }
 
+    /// How many items or fields it has; 0 if it is neither an array nor an object.
+    pub fn count(self) -> usize {
+        if self.exists() { children(self.inside).count() } else { 0 }
+    }
+
     /// Whether there is a value here, even `null`.
     #[inline(always)]
     pub fn exists(self) -> bool {
@@ -108,7 +113,7 @@ impl<'a> Json<'a> {
 
     #[inline(always)]
     pub(super) fn must_be(self, first: u8, expected: &str) -> Result {
-        if self.is(first) { Ok(()) } else { Err(self.not(expected)) }
+        if self.is(first) { Ok(()) } else { Err(self.mismatch(expected)) }
     }
 
     #[inline(always)]

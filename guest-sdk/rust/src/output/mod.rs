@@ -57,6 +57,25 @@ impl<'a> Output<'a> {
         Ok(self.emit(0))
     }
 
+    /// Emits the record with its value, and its key if `key_too`, passed through `decode`, which
+    /// appends as for [`write`](Self::write). A null stays null, so a tombstone gets the same key
+    /// as the record that it deletes.
+    #[inline]
+    pub fn decode(
+        &mut self,
+        key_too: bool,
+        mut decode: impl FnMut(&[u8], &mut Vec<u8>) -> Result,
+    ) -> Result {
+        let index = match self.source.value() {
+            Some(value) => self.write(|bytes| decode(value, bytes))?.index,
+            None => self.keep().index,
+        };
+        if key_too && let Some(key) = self.source.key() {
+            self.columns.keys.write(index, |bytes| decode(key, bytes)).context("the key")?;
+        }
+        Ok(())
+    }
+
     #[inline]
     fn emit(&mut self, kept_bytes: usize) -> Emitted<'_> {
         let index = self.columns.add(self.source, kept_bytes);

@@ -1,15 +1,16 @@
 //! Schemas from the pipeline's registry.
 //!
-//! Each look-up copies the schema's text, so keep what you make of it in your settings.
+//! Each look-up copies the schema's text, so keep what you make of it in a [`Cache`].
+
+mod cache;
 
 use anyhow::{Context, ensure};
+pub use cache::{Cache, Compiled};
 
 pub use crate::abi::schemas::{Reference, Schema};
 use crate::{Result, abi::schemas as registry};
 
-/// Fails if the pipeline has no registry. Call it while parsing settings, so that the mistake
-/// stops the pipeline and blames no record.
-pub fn require() -> Result {
+fn require() -> Result {
     ensure!(
         registry::configured(),
         "this module needs a schema registry: set --schema-registry, or --schemas for a test"

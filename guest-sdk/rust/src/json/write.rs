@@ -1,0 +1,87 @@
+//! Quick ways to append JSON tokens, for a deserializer that writes its own text.
+//!
+//! A copy of varying length is a call out of the sandbox, so these write a fixed length and then
+//! cut it back.
+
+use super::lanes;
+use crate::Result;
+
+/// Appends the first `len` bytes.
+#[inline(always)]
+pub fn prefix<const N: usize>(json: &mut Vec<u8>, bytes: &[u8; N], len: usize) {
+    let end = json.len() + len;
+    json.extend_from_slice(bytes);
+    json.truncate(end);
+}
+
+/// Appends a string, quoted and escaped. Fails if it is not UTF-8.
+#[inline]
+#[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
+pub fn string(json: &mut Vec<u8>, text: &[u8]) -> Result {
+    let Some(padded) = lanes::short_and_plain(text) else { return long_string(json, text) };
+    let start = json.len();
+    json.extend_from_slice(&[b'"'; 34]);
+    let quoted = &mut json[start..][..34];
+    quoted[1..33].copy_from_slice(padded.as_flattened());
+    quoted[text.len() + 1] = b'"';
+    json.truncate(start + text.len() + 2);
+    Ok(())
+}
+
+#[inline(never)]
+#[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
+fn long_string(json: &mut Vec<u8>, text: &[u8]) -> Result {
+    if lanes::skip_plain::<false>(text) == Some(&[]) {
+        json.push(b'"');
+        json.extend_from_slice(text);
+        json.push(b'"');
+    } else {
+        serde_json::to_writer(json, str::from_utf8(text)?)?;
+    }
+    Ok(())
+}
+
+const EIGHT_DIGITS: u64 = 100_000_000;
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+
+/// Appends an integer.
+#[inline]
+pub fn integer(json: &mut Vec<u8>, number: i64) {
+    if (0..EIGHT_DIGITS as i64).contains(&number) {
+        leading_digits(json, number as u64);
+    } else {
+        long_integer(json, number);
+    }
+}
+
+#[inline(never)]
+fn long_integer(json: &mut Vec<u8>, number: i64) {
+    if number < 0 {
+        json.push(b'-');
+    }
+    let (high, low) = (number.unsigned_abs() / EIGHT_DIGITS, number.unsigned_abs() % EIGHT_DIGITS);
+    if high == 0 {
+        leading_digits(json, low);
+    } else {
+        integer(json, high as i64);
+        json.extend_from_slice(&(digits(low) | ZEROS).to_le_bytes());
+    }
+}
+
+#[inline(always)]
+fn leading_digits(json: &mut Vec<u8>, number: u64) {
+    let digits = digits(number);
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    prefix(json, &((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize);
+}
+
+/// The eight digits of a number below 10^8, one in each byte, the first in the lowest.
+#[inline(always)]
+fn digits(number: u64) -> u64 {
+    // Halves the digits three times; the multiplications divide every part at once.
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 5243) >> 19) & 0x0000_007F_0000_007F;
+    let pairs = hundreds | ((fours - hundreds * 100) << 16);
+    let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
+    tens | ((pairs - tens * 10) << 8)
+}
