@@ -35,7 +35,7 @@ public final class Check {
   }
 
   private static double once(Rig rig, Engine engine, Backlog input) throws Exception {
-    try (Run run = rig.start(Setup.smallest(engine, input.workload(), rig.tuning), input)) {
+    try (Run run = rig.start(Setup.fastest(engine, input.workload(), rig.tuning), input)) {
       return run.finish(input.expected());
     }
   }

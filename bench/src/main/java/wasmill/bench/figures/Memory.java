@@ -23,14 +23,23 @@ public final class Memory {
     Backlog input = rig.backlog(workload, rig.scaled(workload.records / BACKLOG_DIVISOR));
     var samples = new ArrayList<Sample>();
     for (Engine engine : rig.options.engines()) {
-      Setup setup = Setup.smallest(engine, workload, rig.tuning);
-      try (Run run = rig.start(setup, input)) {
-        var values =
-            Map.of(MEMORY_MIB, run.finish(input.expected()), HEAP_MIB, (double) setup.heap());
-        samples.add(new Sample(engine.title, values).logged(workload));
-      }
+      samples.add(once(rig, Setup.smallest(engine, workload, rig.tuning), input));
     }
     rig.discard(input);
     return samples;
+  }
+
+  private static Sample once(Rig rig, Setup setup, Backlog input) throws Exception {
+    try (Run run = rig.start(setup, input)) {
+      var values =
+          Map.of(MEMORY_MIB, run.finish(input.expected()), HEAP_MIB, (double) setup.heap());
+      return new Sample(setup.engine().title, values).logged(input.workload());
+    } catch (Run.OutOfHeap e) {
+      if (setup.heap() >= Setup.AMPLE_HEAP) {
+        throw e;
+      }
+      // A heap at the very edge does not hold every run.
+      return once(rig, setup.with(setup.collector(), setup.heap() * 4 / 3), input);
+    }
   }
 }

@@ -3,20 +3,22 @@ package wasmill.bench.figures;
 import static wasmill.bench.figures.Sample.Measure.GC_PERCENT;
 import static wasmill.bench.figures.Sample.Measure.RECORDS_PER_CPU_SECOND;
 
-import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Executors;
 import wasmill.bench.data.Workload;
 import wasmill.bench.peers.RewriteForm;
 import wasmill.bench.rig.Backlog;
 import wasmill.bench.rig.Engine;
 import wasmill.bench.rig.Rig;
+import wasmill.bench.rig.Run;
 import wasmill.bench.rig.Setup;
 import wasmill.bench.rig.Tuning;
 
 /** Searches each peer's Jackson form, collector and smallest heap by CPU time, and stores them. */
 public record Tuner(Rig rig, Backlog input) {
-  private static final List<Integer> SMALLER_HEAPS = List.of(128, 96, 64, 48, 32, 24, 16);
+  private static final List<Integer> HEAPS =
+      List.of(16, 24, 32, 48, 64, 96, 128, 160, 192, 256, 384, Setup.AMPLE_HEAP);
   private static final double TOLERATED_COST = 1.1;
 
   private record Trial(Setup setup, double speed, double workShare) {}
@@ -49,20 +51,38 @@ public record Tuner(Rig rig, Backlog input) {
     Setup base = Setup.fastest(engine, input.workload(), rig.tuning);
     Trial ample =
         faster(base.with("G1", Setup.AMPLE_HEAP), base.with("Parallel", Setup.AMPLE_HEAP));
-    String collector = ample.setup.collector();
-    int smallest = Setup.AMPLE_HEAP;
-    for (int heap : SMALLER_HEAPS) {
-      try {
-        if (ample.workShare / trial(base.with(collector, heap)).workShare > TOLERATED_COST) {
+    int stored = rig.tuning.jvm(engine, input.workload()).smallestHeap();
+    int step = Math.max(0, HEAPS.indexOf(stored));
+    Optional<Setup> smallest = tolerable(ample, HEAPS.get(step));
+    if (smallest.isPresent()) {
+      while (step > 0) {
+        Optional<Setup> smaller = tolerable(ample, HEAPS.get(--step));
+        if (smaller.isEmpty()) {
           break;
         }
-      } catch (IOException e) {
-        System.err.println(e.getMessage());
-        break;
+        smallest = smaller;
       }
-      smallest = heap;
     }
-    return new Tuning.Jvm(collector, smallest);
+    while (smallest.isEmpty() && ++step < HEAPS.size()) {
+      smallest = tolerable(ample, HEAPS.get(step));
+    }
+    Setup small = smallest.orElse(ample.setup);
+    return new Tuning.Jvm(ample.setup.collector(), small.collector(), small.heap());
+  }
+
+  /** Parallel comes first, since it needs less memory beside the heap. */
+  private Optional<Setup> tolerable(Trial ample, int heap) throws Exception {
+    for (String collector : List.of("Parallel", "G1")) {
+      Setup setup = ample.setup.with(collector, heap);
+      try {
+        if (ample.workShare / trial(setup).workShare <= TOLERATED_COST) {
+          return Optional.of(setup);
+        }
+      } catch (Run.OutOfHeap _) {
+        System.err.println("out of heap: " + setup);
+      }
+    }
+    return Optional.empty();
   }
 
   /** The two run side by side, so that both meet the same noise. */

@@ -26,6 +26,15 @@ public final class Run implements AutoCloseable {
   private long progress;
   private long progressAt;
 
+  /** A JVM has ended for lack of heap. */
+  public static final class OutOfHeap extends IOException {
+    private static final long serialVersionUID = 1;
+
+    OutOfHeap() {
+      super("the heap is too small");
+    }
+  }
+
   Run(
       Cluster cluster,
       Engine engine,
@@ -76,6 +85,9 @@ public final class Run implements AutoCloseable {
       progress = count;
       progressAt = System.nanoTime();
     } else if (!process.isAlive()) {
+      if (Files.readString(log).contains("java.lang.OutOfMemoryError")) {
+        throw new OutOfHeap();
+      }
       throw failure("exited with status " + process.exitValue());
     } else if (System.nanoTime() - progressAt > STALL.toNanos()) {
       throw failure("stalled at " + count + " outputs");

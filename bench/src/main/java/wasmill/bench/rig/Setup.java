@@ -21,9 +21,11 @@ public record Setup(
 
   public static Setup smallest(Engine engine, Workload workload, Tuning tuning) {
     Setup setup = fastest(engine, workload, tuning);
-    return engine == Engine.WASMILL
-        ? setup
-        : setup.with(setup.collector, tuning.jvm(engine, workload).smallestHeap());
+    if (engine == Engine.WASMILL) {
+      return setup;
+    }
+    Tuning.Jvm jvm = tuning.jvm(engine, workload);
+    return setup.with(jvm.smallestCollector(), jvm.smallestHeap());
   }
 
   public Setup with(String collector, int heap) {

@@ -15,7 +15,7 @@ public record Tuning(int version, Map<String, RewriteForm> forms, Map<String, Jv
   private static final int VERSION = 1;
 
   /** The smallest heap, in MiB, is the last to cost under 10% more CPU than an ample one. */
-  public record Jvm(String collector, int smallestHeap) {}
+  public record Jvm(String collector, String smallestCollector, int smallestHeap) {}
 
   static Tuning load() throws IOException {
     Tuning tuning = JsonMapper.shared().readValue(Files.readString(FILE), Tuning.class);
