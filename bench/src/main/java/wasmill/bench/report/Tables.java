@@ -84,15 +84,17 @@ public record Tables(Results results) {
       rows.add(
           row(
               section.workload(),
-              engine ->
-                  engine == Engine.WASMILL
-                      ? ours.median("%.0f")
-                      : section.series(engine.title, Measure.MEMORY_MIB).median("%.0f")
-                          + section.series(engine.title, Measure.HEAP_MIB).median(" (heap %.0f)"),
+              engine -> engine == Engine.WASMILL ? ours.median("%.0f") : withHeap(section, engine),
               ours.over(betterPeer(section, Measure.MEMORY_MIB, Math::min)).median("%.2f")));
     }
     return table(
         "Peak memory, MiB", row("Workload", e -> e.title, "Share of the better peer's"), rows);
+  }
+
+  private static String withHeap(Section section, Engine engine) {
+    Series heap = section.series(engine.title, Measure.HEAP_MIB);
+    String peak = section.series(engine.title, Measure.MEMORY_MIB).median("%.0f");
+    return heap.isEmpty() ? peak : peak + heap.median(" (heap %.0f)");
   }
 
   private String byName(Figure figure, String title, String subject, Column... columns) {
