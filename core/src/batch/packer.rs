@@ -16,7 +16,8 @@ use crate::{
 pub const WORTH_SENDING_BYTES: usize = 32 << 10;
 /// All open batches are compressed once they hold this much together.
 const MAX_OPEN_BYTES: usize = 1 << 20;
-const MAX_SPARE_BATCHES: usize = 16;
+/// Emptied batches are kept for the next job, up to this much memory.
+const MAX_SPARE_BYTES: usize = 3 << 20;
 
 /// Reused from job to job, for its memory.
 pub struct Packer {
@@ -158,9 +159,11 @@ impl Packer {
             self.close(place);
         }
         self.open_bytes = 0;
+        let mut spare_bytes: usize = self.spare.iter().map(OpenBatch::capacity).sum();
         for slot in self.open.drain(..) {
             self.places[slot.target_index][slot.partition.partition as usize] = 0;
-            if self.spare.len() < MAX_SPARE_BATCHES {
+            spare_bytes += slot.batch.capacity();
+            if spare_bytes <= MAX_SPARE_BYTES {
                 self.spare.push(slot.batch);
             }
         }

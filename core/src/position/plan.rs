@@ -100,8 +100,10 @@ impl Request {
     pub fn is_sealed(&self, facts: &Facts) -> bool {
         let is_own = self.owns();
         let mut stamps = facts.commits.values().filter_map(|commit| commit.stamp.as_ref());
+        let began_empty = facts.register.empty_start == Some(self.start.fingerprint());
         self.purpose != Purpose::Reset
-            && (stamps.any(|stamp| stamp.sealed && is_own(stamp))
+            && (began_empty
+                || stamps.any(|stamp| stamp.sealed && is_own(stamp))
                 || !facts.lost_topics().is_empty())
     }
 

@@ -160,3 +160,10 @@ fn a_topic_recreated_with_its_commits_gone_is_a_loss_and_read_from_its_beginning
         (vec![0], vec![Loss::Recreated("orders".into())])
     );
 }
+
+#[test]
+fn a_topic_that_appeared_after_a_start_with_none_is_read_from_its_beginning() {
+    let mut facts = facts(&[10]);
+    facts.register.empty_start = Some(Position::Latest.fingerprint());
+    assert_eq!(starts(&run(Position::Latest).plan(&facts).unwrap()), [0]);
+}

@@ -57,6 +57,9 @@ pub type Commits = BTreeMap<TopicPartition, Commit>;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TopicRegister {
     pub topics: BTreeMap<String, TopicId>,
+    /// The fingerprint of a first start that found no topic, and so had no commit to be stamped on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub empty_start: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -90,7 +93,8 @@ impl TopicRegister {
             room = room.saturating_sub(name.len() + id.0.len() + r#""":"","#.len());
             room > 0
         });
-        write(Self { topics: fitting.map(|(name, id)| (name.clone(), id.clone())).collect() })
+        let topics = fitting.map(|(name, id)| (name.clone(), id.clone())).collect();
+        write(Self { topics, empty_start: self.empty_start.clone() })
     }
 
     pub fn from_metadata(metadata: &[u8]) -> Result<Option<Self>, NewerStamp> {
@@ -125,7 +129,8 @@ mod tests {
         assert_eq!(Stamp::from_metadata(text.as_bytes()), Ok(Some(stamp)));
 
         let text = r#"{"wasmill":1,"topics":{"orders":"AQEBAQEBAQEBAQEBAQEBAQ"}}"#;
-        let register = TopicRegister { topics: [("orders".into(), topic)].into() };
+        let register =
+            TopicRegister { topics: [("orders".into(), topic)].into(), empty_start: None };
         assert_eq!(register.to_metadata(), text);
         assert_eq!(TopicRegister::from_metadata(text.as_bytes()), Ok(Some(register)));
     }
@@ -141,7 +146,8 @@ mod tests {
     #[test]
     fn a_register_of_many_topics_fits_a_commit() {
         let topics = (0..999).map(|n| (format!("topic-{n}"), TopicId::from_bytes([1; 16])));
-        let length = TopicRegister { topics: topics.collect() }.to_metadata().len();
+        let length =
+            TopicRegister { topics: topics.collect(), empty_start: None }.to_metadata().len();
         assert!((3_900..=4_096).contains(&length), "{length}");
     }
 }

@@ -45,7 +45,7 @@ impl Survey {
         let (member, _events) = Member::new(&context.source.dialer, group, &BTreeMap::new(), None)?;
         let commits = self.plan.sealed_commits();
         context.at_launch(|| async { Ok(member.commit(commits.clone()).await?) }).await?;
-        if let Err(error) = context.store_register(None, &self.topology.register()).await {
+        if let Err(error) = context.store_register(None, &self.topology.register(None)).await {
             tracing::debug!("{error}");
         }
         Ok(())

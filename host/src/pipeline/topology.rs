@@ -82,14 +82,9 @@ impl Topology {
         })
     }
 
-    pub fn register(&self) -> TopicRegister {
-        TopicRegister {
-            topics: self
-                .sources
-                .iter()
-                .map(|(name, view)| (name.to_string(), view.id.clone()))
-                .collect(),
-        }
+    pub fn register(&self, empty_start: Option<String>) -> TopicRegister {
+        let topics = self.sources.iter().map(|(name, view)| (name.to_string(), view.id.clone()));
+        TopicRegister { topics: topics.collect(), empty_start }
     }
 
     pub fn destinations(&self, input: &str) -> Option<&Destinations> {

@@ -71,6 +71,10 @@ impl OpenBatch {
         SealedBatch { contents, payload: payload.into_boxed_slice().into() }
     }
 
+    pub fn capacity(&self) -> usize {
+        self.payload.capacity()
+    }
+
     /// Empties it, and keeps its memory.
     pub fn clear(&mut self) {
         self.payload.clear();

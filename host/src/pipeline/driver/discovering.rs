@@ -10,7 +10,7 @@ use wasmill_core::position::Loss;
 use super::{Chore, Driver};
 use crate::{
     kafka::{self, wire::Fate},
-    pipeline::{Context, Error, Result, topology::Topology},
+    pipeline::{Error, Result, Survey, topology::Topology},
 };
 
 /// With discovery off, output topics are still looked at this often, for their limits and partitions.
@@ -25,17 +25,23 @@ pub struct State {
     pub registering: usize,
     register_due: Option<Instant>,
     register_refused: bool,
+    empty_start: Option<String>,
 }
 
 impl State {
-    pub fn new(context: &Context, now: Instant) -> Self {
+    pub fn new(survey: &Survey, now: Instant) -> Self {
+        let Survey { context, plan, facts, .. } = survey;
+        let is_empty = plan.partitions.is_empty();
+        let has_no_stamp =
+            is_empty || facts.commits.is_empty() && facts.register.empty_start.is_some();
         let interval = context.setup.config.source.discovery_interval.unwrap_or(REFRESH_INTERVAL);
         Self {
             interval,
             due: now + interval,
             looking: false,
             registering: 0,
-            register_due: None,
+            register_due: is_empty.then_some(now),
+            empty_start: has_no_stamp.then(|| context.request.start.fingerprint()),
             register_refused: false,
         }
     }
@@ -144,11 +150,12 @@ impl Driver {
     pub(super) fn store_register(&mut self) {
         let member = self.membership.member.clone();
         let Some(member) = member.filter(|_| !self.discovering.register_refused) else { return };
-        let register = self.topology.register();
+        let register = self.topology.register(self.discovering.empty_start.clone());
+        let has_joined = self.membership.has_subscribed();
         self.discovering.registering += 1;
         self.spawn(|context| async move {
             Chore::Registered(match member.identity() {
-                None => Err(kafka::Error::transient("not in the group")),
+                None if has_joined => Err(kafka::Error::transient("not in the group")),
                 identity => context.store_register(identity, &register).await,
             })
         });

@@ -19,6 +19,9 @@ use crate::kafka::{self, control::Lookup};
 /// One that has waited about this long leaves the group for a moment, which frees the other.
 const WAIT_BEFORE_STEPPING_ASIDE: Duration = Duration::from_secs(30);
 const STEP_ASIDE_FOR: Duration = Duration::from_secs(10);
+/// Joining and committing keep a group from expiring, so a run with nothing to read still does
+/// both. It waits this long for its partitions before it looks at the others' commits.
+const WAIT_TO_JOIN: Duration = Duration::from_secs(5);
 
 pub struct Goal {
     spans: BTreeMap<TopicPartition, Span>,
@@ -27,6 +30,7 @@ pub struct Goal {
     /// The stop, until that time has come and its offsets are known.
     pub future_stop: Option<i64>,
     asking: bool,
+    began_at: Instant,
     moved_at: Instant,
     rejoin_at: Option<Instant>,
 }
@@ -45,6 +49,7 @@ impl Goal {
             unreached,
             future_stop,
             asking: false,
+            began_at: Instant::now(),
             moved_at: Instant::now(),
             rejoin_at: None,
         };
@@ -131,6 +136,7 @@ impl Driver {
                 Chore::StopCame(stops.await)
             });
         }
+        let waits = waits && (self.membership.assigned || now > goal.began_at + WAIT_TO_JOIN);
         let Some(group) = self.context.setup.joined_group().filter(|_| waits).map(str::to_owned)
         else {
             return;

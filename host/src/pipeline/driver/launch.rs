@@ -72,7 +72,7 @@ async fn launch(survey: Survey, sandbox: &Sandbox, program: Program) -> Result<D
         working: working::State::new(program, share, sandbox.workers(), first_worker),
         delivering: delivering::State::new(setup.limit),
         committing: committing::State::new(&survey, now),
-        discovering: discovering::State::new(&context, now),
+        discovering: discovering::State::new(&survey, now),
         reporting: reporting::State::new(now),
         stopping: None,
         tick_at: now,

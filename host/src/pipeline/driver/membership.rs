@@ -275,15 +275,16 @@ impl Driver {
         self.committing.note_listed(&commits);
         self.note_group_progress(&commits);
         for (partition, (start, log)) in starts {
+            if !self.membership.reads(&partition) {
+                continue;
+            }
             // A gap or a truncation is left to the fetch, which finds exactly where to go on.
             let loss = start.loss.filter(|loss| loss.resume_at().is_none());
             if loss.is_some_and(|loss| !self.accept_loss(&loss)) {
                 return;
             }
-            if self.membership.reads(&partition) {
-                let lane = self.open_lane(partition.clone(), start.cursor, log);
-                self.membership.owned.insert(partition, Some(lane));
-            }
+            let lane = self.open_lane(partition.clone(), start.cursor, log);
+            self.membership.owned.insert(partition, Some(lane));
         }
         self.announce_partitions();
         self.store_register();
