@@ -280,3 +280,6 @@ impl<'a> Sources<'a> {
 fn changes_any(markers: &[i32]) -> bool {
     markers.iter().any(|&marker| marker != AS_SOURCE)
 }
+
+#[cfg(test)]
+mod tests;

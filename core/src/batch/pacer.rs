@@ -117,3 +117,6 @@ pub fn records_in(time: Duration, records: usize, cost: Duration) -> usize {
     let fit = time.as_nanos() * records as u128 / cost.as_nanos().max(1);
     usize::try_from(fit).unwrap_or(usize::MAX).max(1)
 }
+
+#[cfg(test)]
+mod tests;

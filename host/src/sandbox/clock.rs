@@ -13,7 +13,6 @@ use tokio::{
     runtime::{self, EnterGuard, Handle},
     sync::Notify,
 };
-use wasmtime::Engine;
 
 const TIME_SLICE: Duration = Duration::from_millis(10);
 
@@ -38,10 +37,10 @@ pub struct Running<'a> {
 }
 
 impl Clock {
-    pub fn start(engine: &Engine) -> io::Result<Self> {
+    pub fn start(on_tick: impl Fn() + Send + 'static) -> io::Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
         let clock = Self { runtime: runtime.handle().clone(), activity: Arc::default() };
-        let ticks = tick(engine.clone(), clock.activity.clone());
+        let ticks = tick(on_tick, clock.activity.clone());
         std::thread::Builder::new().name("clock".into()).spawn(move || runtime.block_on(ticks))?;
         Ok(clock)
     }
@@ -61,7 +60,7 @@ impl Drop for Running<'_> {
     }
 }
 
-async fn tick(engine: Engine, activity: Arc<Activity>) {
+async fn tick(on_tick: impl Fn(), activity: Arc<Activity>) {
     loop {
         // Cleared before `running` is read: whoever enters after the reading sends a notice.
         activity.ticking.store(false, SeqCst);
@@ -70,6 +69,6 @@ async fn tick(engine: Engine, activity: Arc<Activity>) {
         }
         activity.ticking.store(true, SeqCst);
         tokio::time::sleep(TIME_SLICE).await;
-        engine.increment_epoch();
+        on_tick();
     }
 }

@@ -24,7 +24,7 @@ use super::{
 };
 
 /// The most that one write to stdout or stderr may hold.
-const WRITE_BYTES: usize = 64 << 10;
+const WRITE_BYTES: usize = 4096;
 const DROP_NOTICE_INTERVAL: Duration = Duration::from_secs(10);
 
 /// What all instances of a module may still log.

@@ -74,7 +74,17 @@ impl Reason {
 
 fn frames(backtrace: &WasmBacktrace) -> Option<String> {
     let text = backtrace.to_string();
-    Some(text.split_once('\n')?.1.to_owned())
+    // Rust's names carry a hash of each crate, as in `core[94486a8ef1dc0c5e]::panicking`.
+    let is_hash = |text: &str| text.len() > 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let mut parts = text.split_once('\n')?.1.split('[');
+    let mut frames = parts.next()?.to_owned();
+    for part in parts {
+        match part.split_once(']') {
+            Some((hash, rest)) if is_hash(hash) => frames.push_str(rest),
+            _ => frames.extend(["[", part]),
+        }
+    }
+    Some(frames)
 }
 
 /// A module's text, cut short, with nothing left that could end a log line or steer a terminal.

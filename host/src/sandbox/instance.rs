@@ -92,7 +92,6 @@ impl Instance {
         state.console.begin_call(place);
         let meter = state.meter.clone();
 
-        self.store.set_epoch_deadline(1);
         let params = (abi::Batch::new(batch, input, records, &offsets),);
         let call = async { Ok(self.apply.call_async(&mut self.store, params).await?.0) };
         let (result, cost) = meter.run(&module.clock, module.limits.timeout, call).await;

@@ -24,6 +24,7 @@ mod stage;
 use std::{
     num::NonZeroUsize,
     sync::{Arc, OnceLock},
+    time::Instant,
 };
 
 pub use chain::{Applied, Chain, Rejection};
@@ -95,7 +96,12 @@ impl Sandbox {
 
     fn start_loader(&self) -> Result<Loader, String> {
         let engine = compiler::engine().map_err(|error| format!("{error:#}"))?;
-        let clock = Clock::start(&engine).map_err(|error| error.to_string())?;
+        let (ticked, pool) = (engine.clone(), self.pool.clone());
+        let on_tick = move || {
+            ticked.increment_epoch();
+            pool.replace_stuck_workers(Instant::now());
+        };
+        let clock = Clock::start(on_tick).map_err(|error| error.to_string())?;
         let interrupted = engine.clone();
         self.pool.preempt_with(move || interrupted.increment_epoch());
         Loader::new(engine, clock).map_err(|error| format!("{error:#}"))

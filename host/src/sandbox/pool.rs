@@ -20,6 +20,10 @@ use tracing::Instrument;
 /// lose each pause to its neighbours; with no bound, a long rest would let it starve them.
 const CREDIT: Duration = Duration::from_millis(50);
 
+/// A module is interrupted only at a loop or a call, and crafted code can go long without either.
+/// A worker that has been held for this long is replaced, and ends when its job lets go.
+const STUCK: Duration = Duration::from_secs(1);
+
 pub struct Pool {
     state: Mutex<State>,
     work_arrived: Condvar,
@@ -33,7 +37,7 @@ pub struct Pool {
 struct State {
     /// The shares with jobs that are ready to run, by id. No queue is empty.
     ready: BTreeMap<u64, (Arc<Account>, VecDeque<Runnable>)>,
-    /// For each worker, whom it serves and since when.
+    /// For each seat, whom its worker serves and since when.
     running: Vec<Option<(Arc<Account>, Instant)>>,
     /// The most that a share had used when it was served. Never falls.
     pace_nanos: u64,
@@ -78,10 +82,7 @@ impl Pool {
             next_share: AtomicU64::new(0),
             preempt: OnceLock::new(),
         });
-        for worker in 0..workers {
-            let pool = pool.clone();
-            std::thread::Builder::new().name("worker".into()).spawn(move || pool.work(worker))?;
-        }
+        (0..workers).try_for_each(|seat| pool.hire(seat))?;
         Ok(pool)
     }
 
@@ -96,6 +97,20 @@ impl Pool {
 
     pub fn preempt_with(&self, preempt: impl Fn() + Send + Sync + 'static) {
         self.preempt.get_or_init(|| Box::new(preempt));
+    }
+
+    pub fn replace_stuck_workers(self: &Arc<Self>, now: Instant) {
+        for (seat, serving) in self.lock().running.iter_mut().enumerate() {
+            let is_stuck = serving.as_ref().is_some_and(|(_, since)| now - *since > STUCK);
+            if is_stuck && self.hire(seat).is_ok() {
+                *serving = None;
+            }
+        }
+    }
+
+    fn hire(self: &Arc<Self>, seat: usize) -> io::Result<()> {
+        let pool = self.clone();
+        std::thread::Builder::new().name("worker".into()).spawn(move || pool.work(seat)).map(drop)
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -125,7 +140,7 @@ impl Pool {
         }
     }
 
-    fn work(&self, worker: usize) {
+    fn work(&self, seat: usize) {
         let mut state = self.lock();
         loop {
             let Some((account, runnable)) = state.take_next() else {
@@ -133,12 +148,16 @@ impl Pool {
                 continue;
             };
             let started = Instant::now();
-            state.running[worker] = Some((account.clone(), started));
+            state.running[seat] = Some((account.clone(), started));
             drop(state);
             runnable.run();
             state = self.lock();
-            state.running[worker] = None;
             account.used_nanos.fetch_add(nanos(started.elapsed()), Relaxed);
+            if state.running[seat].take_if(|(_, since)| *since == started).is_none() {
+                // The seat has gone to another worker, which may be asleep.
+                self.work_arrived.notify_one();
+                return;
+            }
         }
     }
 }
@@ -164,3 +183,6 @@ impl Account {
 fn nanos(time: Duration) -> u64 {
     time.as_nanos() as u64
 }
+
+#[cfg(test)]
+mod tests;

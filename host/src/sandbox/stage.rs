@@ -131,6 +131,9 @@ impl Stage {
             },
         };
         let cost = cost + instance.cost;
+        drop(instance);
+        // A search among short-lived instances might never meet a tick of the clock.
+        tokio::task::yield_now().await;
         let failure = Failure { offered: records, checkpoint, on_fresh_instance, cost };
         Ok(match self.pacer.handle_failure(failure) {
             Verdict::Blame => (Step::Blamed(reason), cost),

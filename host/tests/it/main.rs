@@ -2,3 +2,5 @@
 //! One binary, so that it links once; a file a subject. `make test` runs them.
 
 pub mod harness;
+mod sandbox;
+mod trying;

@@ -8,3 +8,6 @@ mod write;
 pub use compare::Comparison;
 pub use read::{BadLine, Line, Reader};
 pub use write::{Format, write_outputs, write_rejection, write_routed_outputs};
+
+#[cfg(test)]
+mod tests;
