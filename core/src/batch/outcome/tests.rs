@@ -1,4 +1,4 @@
-use proptest::{collection::vec, option, prelude::*, test_runner::RngSeed};
+use proptest::{collection::vec, option, prelude::*};
 
 use super::*;
 
@@ -168,7 +168,7 @@ fn spoil(outcome: &mut Outcome, (place, at, number): (u8, usize, i32)) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(3000))]
 
     #[test]
     fn a_sound_outcome_means_what_it_says_up_to_the_very_limit(case in case()) {

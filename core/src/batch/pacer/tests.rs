@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use proptest::{collection::btree_set, prelude::*, test_runner::RngSeed};
+use proptest::{collection::btree_set, prelude::*};
 
 use super::*;
 
@@ -69,7 +69,7 @@ fn progress() -> impl Strategy<Value = Progress> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn exactly_the_bad_records_are_blamed(

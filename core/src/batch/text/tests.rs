@@ -1,4 +1,4 @@
-use proptest::{collection::vec, option, prelude::*, test_runner::RngSeed};
+use proptest::{collection::vec, option, prelude::*};
 
 use super::*;
 use crate::{
@@ -21,7 +21,7 @@ fn compare(expected: &str, actual: &str) -> Option<String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn what_is_written_reads_back(

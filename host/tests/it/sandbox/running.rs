@@ -19,8 +19,7 @@ fn each_fault_makes_one_dead_letter_and_the_rest_arrive() {
     let good: Vec<String> = (0..bad.len()).map(|number| format!("good-{number}")).collect();
     let values: Vec<&str> = bad.iter().zip(&good).flat_map(|(bad, good)| [*bad, good]).collect();
     let (pipeline, [_input, output, dead]) = pipeline_over(&values);
-    // Long enough that filling the memory does not run out of time first.
-    let mut process = pipeline.set("limits.timeout", "500ms").start();
+    let mut process = pipeline.spawn("run", &["--timeout", "200ms"]);
     assert_eq!(texts(&process.wait_for_records(&output, good.len())), good);
     let letters = process.wait_for_records(&dead, bad.len());
     assert!(process.peak_rss_mib() < 400);
