@@ -1,6 +1,8 @@
 //! Black-box tests: the real binary against real Apache Kafka, checked with independent clients.
 //! One binary, so that it links once; a file a subject. `make test` runs them.
 
+mod examples;
+mod formats;
 pub mod harness;
 mod sandbox;
 mod trying;
