@@ -1,6 +1,6 @@
 //! Walks a schema and a payload together, and writes JSON as it goes.
 
-use avro_schema::{Field, MAX_DEPTH, Schema, Type};
+use avro_schema::{MAX_DEPTH, Schema, Type};
 use wasmill_sdk::{json::write, prelude::*, serde_json};
 
 use crate::{logical, wire::Wire};
@@ -40,17 +40,17 @@ impl Decoder<'_> {
             Type::String => write::string(json, self.wire.bytes()?)?,
             Type::Int => write::integer(json, self.wire.int()?),
             Type::Long => write::integer(json, self.wire.long()?),
-            Type::Record(index) => self.record(&self.schema.records[*index], depth + 1, json)?,
+            Type::Record(index) => self.record(*index, depth + 1, json)?,
             _ => self.other(kind, depth, json)?,
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn record(&mut self, fields: &[Field], depth: usize, json: &mut Vec<u8>) -> Result {
+    fn record(&mut self, index: usize, depth: usize, json: &mut Vec<u8>) -> Result {
         ensure!(depth <= MAX_DEPTH, "it is nested more than {MAX_DEPTH} deep");
         json.push(b'{');
-        for field in fields {
+        for field in &self.schema.records[index] {
             match <&[u8; 32]>::try_from(&field.label[..]) {
                 Ok(padded) => write::prefix(json, padded, field.label_len),
                 Err(_) => json.extend_from_slice(&field.label),
@@ -90,27 +90,27 @@ impl Decoder<'_> {
                     None => write::integer(json, count),
                 }
             }
-            Type::Array(items) => self.items(items, *b"[]", depth + 1, json)?,
-            Type::Map(values) => self.items(values, *b"{}", depth + 1, json)?,
+            Type::Array(items) => self.items::<false>(items, depth + 1, json)?,
+            Type::Map(values) => self.items::<true>(values, depth + 1, json)?,
             _ => bail!("a union may not hold a union"),
         }
         Ok(())
     }
 
-    fn items(
+    fn items<const IS_MAP: bool>(
         &mut self,
         kind: &Type,
-        brackets: [u8; 2],
         depth: usize,
         json: &mut Vec<u8>,
     ) -> Result {
+        let brackets = if IS_MAP { b"{}" } else { b"[]" };
         let mut separator = brackets[0];
         while let count @ 1.. = self.wire.block()? {
             self.items_left = (self.items_left.checked_sub(count))
                 .context("it declares more items than the payload can hold")?;
             for _ in 0..count {
                 json.push(std::mem::replace(&mut separator, b','));
-                if brackets[0] == b'{' {
+                if IS_MAP {
                     write::string(json, self.wire.bytes()?)?;
                     json.push(b':');
                 }

@@ -8,7 +8,7 @@ fn clean(order: Json, out: &mut Output) -> Result {
     let address = email.str()?;
     let (name, domain) = address.rsplit_once('@').context("the customer's address has no @")?;
     let initial = &name[..name.ceil_char_boundary(1)];
-    email.set(format_args!("{initial}***@{domain}"))?;
+    email.set(concat([initial, "***@", domain]))?;
 
     let mut total: i64 = 0;
     for item in order.get("items").items()? {

@@ -1,6 +1,6 @@
 use wasmill_sdk::{
     Json, Result,
-    json::{Parser, ToJson},
+    json::{Parser, ToJson, concat},
 };
 
 fn edited(text: &str, edit: impl Fn(Json) -> Result) -> String {
@@ -50,6 +50,12 @@ fn a_moved_value_keeps_its_edits() {
         view.get("new").set(old)
     });
     assert_eq!(moved, r#"{"n":1,"new":{"pin":"*"}}"#);
+}
+
+#[test]
+fn joined_parts_are_one_escaped_string() {
+    let joined = edited("[0]", |view| view.at(0).set(concat(["a\"", "", "é\n", "plain"])));
+    assert_eq!(joined, r#"["a\"é\nplain"]"#);
 }
 
 #[test]

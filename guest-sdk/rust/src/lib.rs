@@ -59,7 +59,8 @@ pub mod prelude {
     pub use wasmill_sdk_macros::{data, deserializer, settings, transform};
 
     pub use crate::{
-        Context, Json, NULL, Output, Peek, Record, Result, anyhow, bail, ensure, log, schemas,
+        Context, Json, NULL, Output, Peek, Record, Result, anyhow, bail, ensure, json::concat, log,
+        schemas,
     };
 }
 

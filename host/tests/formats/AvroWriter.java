@@ -27,8 +27,20 @@ final class AvroWriter {
   private static final GenericData MODEL = new GenericData();
 
   static {
-    List.of(new Conversions.DecimalConversion(), new Conversions.BigDecimalConversion(), new Conversions.UUIDConversion(), new Conversions.DurationConversion(),
-     new TimeConversions.DateConversion(), new TimeConversions.TimeMillisConversion(), new TimeConversions.TimeMicrosConversion(), new TimeConversions.TimestampMillisConversion(), new TimeConversions.TimestampMicrosConversion(), new TimeConversions.TimestampNanosConversion(), new TimeConversions.LocalTimestampMillisConversion(), new TimeConversions.LocalTimestampMicrosConversion(), new TimeConversions.LocalTimestampNanosConversion())
+    List.of(
+            new Conversions.DecimalConversion(),
+            new Conversions.BigDecimalConversion(),
+            new Conversions.UUIDConversion(),
+            new Conversions.DurationConversion(),
+            new TimeConversions.DateConversion(),
+            new TimeConversions.TimeMillisConversion(),
+            new TimeConversions.TimeMicrosConversion(),
+            new TimeConversions.TimestampMillisConversion(),
+            new TimeConversions.TimestampMicrosConversion(),
+            new TimeConversions.TimestampNanosConversion(),
+            new TimeConversions.LocalTimestampMillisConversion(),
+            new TimeConversions.LocalTimestampMicrosConversion(),
+            new TimeConversions.LocalTimestampNanosConversion())
         .forEach(MODEL::addLogicalTypeConversion);
   }
 
@@ -46,7 +58,8 @@ final class AvroWriter {
     }
     Schema schema = parser.parse(schemas.resolve(id + ".avsc")).mainSchema();
     var factory = new EncoderFactory().configureBlockSize(64);
-    var encoder = blocking ? factory.blockingBinaryEncoder(out, null) : factory.binaryEncoder(out, null);
+    var encoder =
+        blocking ? factory.blockingBinaryEncoder(out, null) : factory.binaryEncoder(out, null);
     new GenericDatumWriter<>(schema, MODEL).write(datum(value, schema), encoder);
     encoder.flush();
   }
@@ -61,7 +74,10 @@ final class AvroWriter {
         case "time-millis", "time-micros" -> LocalTime.parse(text);
         case "timestamp-millis", "timestamp-micros", "timestamp-nanos" -> Instant.parse(text);
         case "duration" ->
-            TimePeriod.of(value.get("months").asLong(), value.get("days").asLong(), value.get("millis").asLong());
+            TimePeriod.of(
+                value.get("months").asLong(),
+                value.get("days").asLong(),
+                value.get("millis").asLong());
         default -> LocalDateTime.parse(text);
       };
     }
@@ -84,11 +100,15 @@ final class AvroWriter {
       }
       case RECORD -> {
         var record = new GenericData.Record(schema);
-        schema.getFields().forEach(f -> record.put(f.pos(), datum(value.get(f.name()), f.schema())));
+        schema
+            .getFields()
+            .forEach(f -> record.put(f.pos(), datum(value.get(f.name()), f.schema())));
         yield record;
       }
       case UNION ->
-          datum(value, schema.getTypes().stream().max(Comparator.comparing(t -> fit(value, t))).get());
+          datum(
+              value,
+              schema.getTypes().stream().max(Comparator.comparing(t -> fit(value, t))).get());
     };
   }
 

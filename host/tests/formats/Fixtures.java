@@ -9,8 +9,8 @@ import java.util.HashMap;
 
 /**
  * Makes each folder's input.jsonl by writing the values of its expected.jsonl with Java's own
- * libraries. A line's headers may name its `schema` id (else 1), its Protobuf `message`, and
- * Avro's `blocking` encoder.
+ * libraries. A line's headers may name its `schema` id (else 1), its Protobuf `message`, and Avro's
+ * `blocking` encoder.
  */
 final class Fixtures {
   static final ObjectMapper JSON = new ObjectMapper();
@@ -22,15 +22,19 @@ final class Fixtures {
       for (String line : Files.readAllLines(Path.of(folder, "expected.jsonl"))) {
         var record = (ObjectNode) JSON.readTree(line);
         var headers = new HashMap<String, String>();
-        record.path("headers").forEach(h -> headers.put(h.get("key").asText(), h.get("value").asText()));
+        record
+            .path("headers")
+            .forEach(h -> headers.put(h.get("key").asText(), h.get("value").asText()));
         if (record.hasNonNull("value")) {
           int id = Integer.parseInt(headers.getOrDefault("schema", "1"));
           var bytes = new ByteArrayOutputStream();
           bytes.write(ByteBuffer.allocate(5).put((byte) 0).putInt(id).array());
           if (Files.exists(schemas.resolve(id + ".proto"))) {
-            ProtobufWriter.write(schemas, id, headers.get("message"), record.remove("value"), bytes);
+            ProtobufWriter.write(
+                schemas, id, headers.get("message"), record.remove("value"), bytes);
           } else {
-            AvroWriter.write(schemas, id, headers.containsKey("blocking"), record.remove("value"), bytes);
+            AvroWriter.write(
+                schemas, id, headers.containsKey("blocking"), record.remove("value"), bytes);
           }
           record.put("value_base64", bytes.toByteArray());
         }

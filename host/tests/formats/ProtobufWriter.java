@@ -12,7 +12,9 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 
-/** Writes a message with the Protobuf library, which must also print it as the JSON it came from. */
+/**
+ * Writes a message with the Protobuf library, which must also print it as the JSON it came from.
+ */
 final class ProtobufWriter {
   static void write(Path schemas, int id, String name, JsonNode value, OutputStream out)
       throws Exception {
@@ -23,7 +25,8 @@ final class ProtobufWriter {
     for (String part : (name == null ? type.getName() : name).split("\\.")) {
       type = declared.stream().filter(it -> it.getName().equals(part)).findFirst().get();
       indexes.add(declared.indexOf(type));
-      declared = type.getNestedTypes().stream().filter(it -> !it.getOptions().getMapEntry()).toList();
+      declared =
+          type.getNestedTypes().stream().filter(it -> !it.getOptions().getMapEntry()).toList();
     }
 
     var message = DynamicMessage.newBuilder(type);
@@ -48,13 +51,19 @@ final class ProtobufWriter {
     Path set = Path.of("target/descriptors");
     var protoc =
         new ProcessBuilder(
-            "target/protoc", "-I" + schemas, "-Itarget/include", "--include_imports", "-o" + set, id + ".proto");
+            "target/protoc",
+            "-I" + schemas,
+            "-Itarget/include",
+            "--include_imports",
+            "-o" + set,
+            id + ".proto");
     if (protoc.inheritIO().start().waitFor() != 0) {
       throw new IllegalStateException("protoc failed");
     }
     var files = new HashMap<String, FileDescriptor>();
     for (var file : FileDescriptorSet.parseFrom(Files.readAllBytes(set)).getFileList()) {
-      var imports = file.getDependencyList().stream().map(files::get).toArray(FileDescriptor[]::new);
+      var imports =
+          file.getDependencyList().stream().map(files::get).toArray(FileDescriptor[]::new);
       files.put(file.getName(), FileDescriptor.buildFrom(file, imports));
     }
     return files.get(id + ".proto");

@@ -110,6 +110,6 @@ fn a_wrong_setting_stops_a_module_before_any_record() {
         ("examples/avro", "keys=true", ["needs a schema registry", "--schemas"]),
     ] {
         let mut test = wasmill(["test", &module(folder), "--values", "-", "--set", setting]);
-        Process::feed(&mut test, b"").failed(2, &facts);
+        Process::feed(&mut test, b"").failed(1, &facts);
     }
 }

@@ -45,7 +45,7 @@ impl ToJson for Json<'_> {
 impl Json<'_> {
     /// Replaces the value, or adds the missing field at the end of its object.
     ///
-    /// `format_args!` makes a string with no allocation.
+    /// [`concat`](super::concat) and `format_args!` make a string with no allocation.
     #[inline(always)]
     pub fn set(self, value: impl ToJson) -> Result {
         match self.gap {

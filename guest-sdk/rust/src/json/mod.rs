@@ -32,6 +32,7 @@ use std::cell::{Cell, RefCell};
 pub use edit::ToJson;
 pub use peek::Peek;
 pub use view::Json;
+pub use write::concat;
 
 use crate::Result;
 

@@ -3,7 +3,12 @@
 //! A copy of varying length is a call out of the sandbox, so these write a fixed length and then
 //! cut it back.
 
-use super::lanes;
+use std::io;
+
+use serde::Serialize;
+use serde_json::{Serializer, ser::Formatter};
+
+use super::{ToJson, lanes};
 use crate::Result;
 
 /// Appends the first `len` bytes.
@@ -18,27 +23,64 @@ pub fn prefix<const N: usize>(json: &mut Vec<u8>, bytes: &[u8; N], len: usize) {
 #[inline]
 #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
 pub fn string(json: &mut Vec<u8>, text: &[u8]) -> Result {
-    let Some(padded) = lanes::short_and_plain(text) else { return long_string(json, text) };
-    let start = json.len();
-    json.extend_from_slice(&[b'"'; 34]);
-    let quoted = &mut json[start..][..34];
-    quoted[1..33].copy_from_slice(padded.as_flattened());
-    quoted[text.len() + 1] = b'"';
-    json.truncate(start + text.len() + 2);
+    json.push(b'"');
+    escaped(json, text)?;
+    json.push(b'"');
+    Ok(())
+}
+
+/// One string made of several, with no allocation: `email.set(concat([name, "@", domain]))`.
+pub fn concat<const N: usize>(parts: [&str; N]) -> impl ToJson {
+    Concat(parts)
+}
+
+struct Concat<'a, const N: usize>([&'a str; N]);
+
+impl<const N: usize> ToJson for Concat<'_, N> {
+    #[inline]
+    fn write_json(&self, json: &mut Vec<u8>) -> Result {
+        strings(json, &self.0)
+    }
+}
+
+#[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
+fn strings(json: &mut Vec<u8>, parts: &[&str]) -> Result {
+    json.push(b'"');
+    for part in parts {
+        escaped(json, part.as_bytes())?;
+    }
+    json.push(b'"');
+    Ok(())
+}
+
+#[inline(always)]
+fn escaped(json: &mut Vec<u8>, text: &[u8]) -> Result {
+    let Some(padded) = lanes::short_and_plain(text) else { return long_or_rich(json, text) };
+    prefix::<32>(json, bytemuck::cast_ref(&padded), text.len());
     Ok(())
 }
 
 #[inline(never)]
 #[cfg_attr(target_arch = "wasm32", target_feature(enable = "simd128"))]
-fn long_string(json: &mut Vec<u8>, text: &[u8]) -> Result {
+fn long_or_rich(json: &mut Vec<u8>, text: &[u8]) -> Result {
     if lanes::skip_plain::<false>(text) == Some(&[]) {
-        json.push(b'"');
         json.extend_from_slice(text);
-        json.push(b'"');
     } else {
-        serde_json::to_writer(json, str::from_utf8(text)?)?;
+        str::from_utf8(text)?.serialize(&mut Serializer::with_formatter(json, NoQuotes))?;
     }
     Ok(())
+}
+
+struct NoQuotes;
+
+impl Formatter for NoQuotes {
+    fn begin_string<W: io::Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn end_string<W: io::Write + ?Sized>(&mut self, _: &mut W) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 const EIGHT_DIGITS: u64 = 100_000_000;
