@@ -8,14 +8,17 @@ FLINK_CLIENT_VERSION := 4.2.0
 FLINK_CLIENT := bench/target/flink/kafka-clients-$(FLINK_CLIENT_VERSION).jar
 need-program = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
-.PHONY: bench test-bench lint-bench
+.PHONY: bench bench-tune test-bench lint-bench
 TEST_TARGETS += test-bench
 LINT_TARGETS += lint-bench
 
 # Only the whole run is published, unless ARGS has --publish.
-bench: examples
-	$(if $(WASMILL_BIN),,cargo build --release --locked)
+bench: examples $(if $(WASMILL_BIN),,build)
 	bench/run measure $(if $(ONLY),--only $(ONLY),$(if $(ARGS),,--publish)) $(ARGS)
+
+bench-tune:
+	bench/run tune --only copy --repeats 1 --scale 0.7
+	bench/run forms --repeats 1 --scale 0.7
 
 # `cargo test` builds the same binary; `cargo build` would compile it again, with other features.
 test-bench: examples

@@ -24,6 +24,7 @@ import wasmill.bench.report.Section;
 import wasmill.bench.report.Tables;
 import wasmill.bench.rig.Engine;
 import wasmill.bench.rig.Rig;
+import wasmill.bench.rig.Tuning;
 
 @Command(
     name = "bench/run",
@@ -117,6 +118,9 @@ public final class Main implements Callable<Integer> {
     if (publish
         && (action != Action.measure || engines != null || scale < 1 || !wasmillFlags.isEmpty())) {
       return refuse("--publish is for measuring all systems, at full scale and wasmill's defaults");
+    }
+    if (publish && !Tuning.load().isComplete()) {
+      return refuse("the peers are not tuned: run `make bench-tune` before publishing");
     }
     if (figures == null) {
       figures =

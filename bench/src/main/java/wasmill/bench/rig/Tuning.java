@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import tools.jackson.databind.json.JsonMapper;
 import wasmill.bench.data.Workload;
 import wasmill.bench.peers.RewriteForm;
@@ -13,11 +14,12 @@ import wasmill.bench.peers.RewriteForm;
 public record Tuning(int version, Map<String, RewriteForm> forms, Map<String, Jvm> jvms) {
   private static final Path FILE = Path.of("bench/tuning.json");
   private static final int VERSION = 1;
+  private static final Jvm UNTUNED = new Jvm("Parallel", "Parallel", 128);
 
   /** The smallest heap, in MiB, is the last to cost under 10% more CPU than an ample one. */
   public record Jvm(String collector, String smallestCollector, int smallestHeap) {}
 
-  static Tuning load() throws IOException {
+  public static Tuning load() throws IOException {
     Tuning tuning = JsonMapper.shared().readValue(Files.readString(FILE), Tuning.class);
     if (tuning.version != VERSION) {
       throw new IOException(FILE + " is not of version " + VERSION);
@@ -27,7 +29,16 @@ public record Tuning(int version, Map<String, RewriteForm> forms, Map<String, Jv
 
   /** A workload that has not been tuned takes the settings found for copy. */
   public Jvm jvm(Engine engine, Workload workload) {
-    return jvms.getOrDefault(engine + " " + workload, jvms.get(engine + " " + Workload.COPY));
+    return jvms.getOrDefault(
+        engine + " " + workload, jvms.getOrDefault(engine + " " + Workload.COPY, UNTUNED));
+  }
+
+  /** Whether every peer and both rewrites have had a search, as a fair comparison needs. */
+  public boolean isComplete() {
+    return Stream.of(Workload.REWRITE, Workload.LARGE)
+            .allMatch(w -> forms.containsKey(w.toString()))
+        && Stream.of(Engine.FLINK, Engine.STREAMS, Engine.LOOP)
+            .allMatch(engine -> jvms.containsKey(engine + " " + Workload.COPY));
   }
 
   public RewriteForm form(Workload workload) {
