@@ -13,6 +13,7 @@ import tomllib
 import traceback
 from pathlib import Path
 
+# `wasmill build` mends a leak in this very release; see host/src/project/python/leak.rs.
 COMPILER = "componentize-py==0.25.1"
 # What that compiler puts in a module, whichever Python runs this file.
 MODULE_PYTHON = "3.14"

@@ -1,6 +1,8 @@
 //! Python: the SDK's `build.py` fetches componentize-py and the project's packages, and runs it.
 
-use std::path::Path;
+mod leak;
+
+use std::{fs, path::Path};
 
 use anyhow::Result;
 
@@ -26,5 +28,6 @@ pub fn build(project: &Project, output: &Path) -> Result<String> {
     let mut python = PYTHON.command(&project.folder);
     python.arg(project.generated("sdk/build.py")).arg(output).arg(tools);
     run(&mut python, "the Python build")?;
+    fs::write(output, leak::mend(&fs::read(output)?)?)?;
     Ok(name)
 }
