@@ -80,5 +80,7 @@ try {
   const options = { witPath, world: kind, jsSource, jsPath: script, moduleRoot: SDK, sync: true };
   await writeFile(output, (await componentize(options)).component);
 } catch (error) {
-  fail(inUsersTerms(error instanceof Error ? error.message : String(error), places));
+  fail(
+    inUsersTerms(error instanceof Error ? error.message.replace(/^: /, "") : String(error), places),
+  );
 }

@@ -4,7 +4,7 @@ import { checkpoint } from "wasmill:module/host@0.1.0";
 import type { Batch, Outcome } from "./abi.ts";
 import { Columns } from "./columns.ts";
 import type { RecordFunction } from "./function.ts";
-import { state } from "./globals.ts";
+import { show, state } from "./globals.ts";
 import { Emitted, Output } from "./output.ts";
 import { Input, KafkaRecord } from "./record.ts";
 import { Settings } from "./settings.ts";
@@ -36,11 +36,14 @@ function settle(verdict: unknown, out: Output): void {
 }
 
 function reject(columns: Columns, error: unknown): void {
-  const message = String(error).toWellFormed();
-  // Not surely this record's fault: after a trap the host tries it alone.
-  if (message === "InternalError: out of memory") throw error;
-  const stack = error instanceof Error && error.stack?.toWellFormed();
-  columns.reject(message, stack ? `${message}\n${inUsersTerms(stack, WASMILL_PLACES)}` : null);
+  // Anything can be thrown, and an exception from here would stop the pipeline.
+  try {
+    const message = show(error).toWellFormed();
+    const stack = error instanceof Error && error.stack?.toWellFormed();
+    columns.reject(message, stack ? `${message}\n${inUsersTerms(stack, WASMILL_PLACES)}` : null);
+  } catch {
+    columns.reject("the function threw a value that cannot be shown", null);
+  }
 }
 
 function apply(batch: Batch, run: RecordFunction): Outcome {
@@ -75,7 +78,7 @@ export function component(run: RecordFunction, init?: (settings: Settings) => un
       } catch (error) {
         // A thrown string is the `err` of a WIT result.
         // eslint-disable-next-line @typescript-eslint/only-throw-error
-        throw `settings: ${error instanceof Error ? error.message : String(error)}`.toWellFormed();
+        throw `settings: ${error instanceof Error ? error.message : show(error)}`.toWellFormed();
       }
     },
     apply: (batch: Batch) => apply(batch, run),

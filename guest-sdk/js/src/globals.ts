@@ -11,9 +11,14 @@ export const state: { started: boolean; columns: Columns | null } = {
   columns: null,
 };
 
-function show(value: unknown): string {
+export function show(value: unknown): string {
   const isData = typeof value === "object" && !(value instanceof Error);
-  return isData ? JSON.stringify(value) : String(value);
+  try {
+    return isData ? JSON.stringify(value) : String(value);
+  } catch {
+    // It is circular, for one.
+    return Object.prototype.toString.call(value);
+  }
 }
 
 function logger(level: log.Level) {

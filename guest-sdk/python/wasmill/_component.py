@@ -89,9 +89,6 @@ class Transform:
             columns.source = index
             try:
                 step(records, index, out)
-            except MemoryError:
-                # Not surely this record's fault: after a trap the host tries it alone.
-                raise
             except (Exception, SystemExit) as error:  # noqa: BLE001
                 columns.reject(_text(f"{type(error).__name__}: {error}"), _stack_trace(error))
             index += 1
