@@ -1,8 +1,10 @@
 //! Black-box tests: the real binary against real Apache Kafka, checked with independent clients.
 //! One binary, so that it links once; a file a subject. `make test` runs them.
 
+mod conformance;
 mod examples;
 mod formats;
 pub mod harness;
+mod projects;
 mod sandbox;
 mod trying;
