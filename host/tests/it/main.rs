@@ -2,9 +2,13 @@
 //! One binary, so that it links once; a file a subject. `make test` runs them.
 
 mod conformance;
+mod delivery;
 mod examples;
 mod formats;
 pub mod harness;
+pub mod harness;
+mod main_job;
+mod positions;
 mod projects;
 mod sandbox;
 mod trying;

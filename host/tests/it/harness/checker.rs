@@ -65,7 +65,7 @@ fn assert_none(kind: &str, values: &[String]) {
 pub fn compare(input: &Topic, output: &Topic) -> Findings {
     let input = input.read();
     assert!(!input.is_empty(), "there is nothing to check");
-    check(&input, &output.read())
+    check(&input, &output.read_when_settled())
 }
 
 mod tests {

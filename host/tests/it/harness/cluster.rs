@@ -1,9 +1,10 @@
 //! A cluster of a test's own. Starting one is costly, so prefer [`Kafka::shared`].
 
 use std::{
-    env, fs,
+    fs,
     path::PathBuf,
     process::{Command, Output},
+    sync::{Arc, Mutex, PoisonError, Weak},
 };
 
 use tempfile::TempDir;
@@ -16,13 +17,37 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// `scripts/kafka up` with these options, at the release in `WASMILL_TEST_KAFKA` if that is set.
+    /// `scripts/kafka up` with these options.
     pub fn up(options: &[&str]) -> Self {
         let cluster = Self { state: TempDir::new().unwrap() };
-        let version = env::var("WASMILL_TEST_KAFKA").ok();
-        let version: Vec<_> = version.iter().flat_map(|it| ["--version", it]).collect();
-        cluster.script(&[&["up"], &*version, options].concat());
+        cluster.script(&[&["up"], options].concat());
         cluster
+    }
+
+    /// Lends a cluster of three brokers to one test at a time. Tests that ask at once share its
+    /// start, and the last takes it down.
+    pub fn with_three_brokers(test: impl FnOnce(&Self)) {
+        static CURRENT: Mutex<Weak<Mutex<Cluster>>> = Mutex::new(Weak::new());
+        let mut current = CURRENT.lock().unwrap_or_else(PoisonError::into_inner);
+        let shared = current.upgrade().unwrap_or_else(|| {
+            // The controller checks these against each other too.
+            let quick_failover = [
+                "group.consumer.session.timeout.ms=3000",
+                "group.consumer.min.session.timeout.ms=1000",
+                "group.consumer.heartbeat.interval.ms=300",
+                "group.consumer.min.heartbeat.interval.ms=100",
+            ];
+            let settings = quick_failover.map(|setting| ["--set", setting]);
+            Arc::new(Mutex::new(Self::up(&[&["--brokers", "3"], settings.as_flattened()].concat())))
+        });
+        *current = Arc::downgrade(&shared);
+        drop(current);
+        let cluster = shared.lock().unwrap_or_else(|after_a_failed_test| {
+            let cluster = after_a_failed_test.into_inner();
+            (1..=3).for_each(|broker| cluster.start(broker));
+            cluster
+        });
+        test(&cluster);
     }
 
     pub fn kafka(&self) -> Kafka {

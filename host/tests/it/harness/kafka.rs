@@ -52,6 +52,13 @@ impl Kafka {
         topic
     }
 
+    /// A new topic with `count` [`numbered`](super::numbered) records in each partition.
+    pub fn filled(&self, partitions: i32, count: i64) -> Topic {
+        let topic = self.topic(partitions);
+        topic.fill(0..count);
+        topic
+    }
+
     /// A topic that is yet to be created, by the test or by wasmill.
     pub fn absent_topic(&self, name: &str) -> Topic {
         Topic { name: name.to_owned(), kafka: self.clone() }
@@ -68,6 +75,12 @@ impl Kafka {
             self.producer(&[("transactional.id", &id), ("transaction.timeout.ms", "300000")]);
         producer.begin_first_transaction();
         producer
+    }
+
+    /// As Kafka does when a stopped group's retention is over.
+    pub fn forget_group(&self, group: &str) {
+        let results = self.administer(|admin, options| admin.delete_groups(&[group], options));
+        results[0].as_ref().unwrap();
     }
 
     pub fn config(&self, properties: &[(&str, &str)]) -> ClientConfig {

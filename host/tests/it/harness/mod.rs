@@ -2,7 +2,9 @@
 
 pub mod checker;
 mod cluster;
+mod java;
 mod kafka;
+mod load;
 mod pipeline;
 mod process;
 mod producer;
@@ -21,11 +23,12 @@ use std::{
 
 pub use cluster::{Cluster, succeed};
 pub use kafka::Kafka;
+pub use load::Load;
 pub use pipeline::Pipeline;
 pub use process::{Ended, Process, Signal, wasmill};
 pub use producer::Producer;
 pub use reader::Reader;
-pub use record::{Record, numbered, texts};
+pub use record::{HALF_PAST, Record, labels, minute, noise, numbered, texts, timed};
 pub use topic::Topic;
 
 /// How long anything may take. Only a failing test waits this long, so it suits a crowded machine.

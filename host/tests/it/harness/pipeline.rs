@@ -5,7 +5,7 @@ use std::{fs, process::Command, sync::Arc};
 use tempfile::TempDir;
 use toml::{Table, Value};
 
-use super::{Ended, Process, Topic, module, unique_name, wasmill};
+use super::{Ended, Process, Topic, module, proxy::Proxy, unique_name, wasmill};
 
 #[derive(Clone)]
 pub struct Pipeline {
@@ -62,6 +62,25 @@ impl Pipeline {
         self.property("session.timeout.ms", "3000")
     }
 
+    /// The broker sets the heartbeat and the session of such a group.
+    pub fn kip_848(self) -> Self {
+        self.unset("kafka.properties.heartbeat.interval.ms").property("group.protocol", "consumer")
+    }
+
+    /// Reaches the cluster through a proxy.
+    pub fn through(self, proxy: &Proxy) -> Self {
+        self.set("kafka.brokers", &*proxy.brokers)
+    }
+
+    pub fn dead_letters(self, topic: &Topic) -> Self {
+        self.set("errors.topic", &*topic.name)
+    }
+
+    /// Takes this long over every record.
+    pub fn slow(self, delay_ms: u32) -> Self {
+        self.probe(&[("slow", ""), ("delay_ms", &delay_ms.to_string())])
+    }
+
     pub fn exactly_once(self) -> Self {
         self.set("sink.delivery", "exactly-once")
     }
@@ -102,6 +121,14 @@ impl Pipeline {
     /// Starts `run`.
     pub fn start(&self) -> Process {
         self.spawn("run", &[])
+    }
+
+    /// Starts `run`, and waits until it reads this many partitions.
+    #[track_caller]
+    pub fn start_reading(&self, partitions: usize) -> Process {
+        let mut process = self.start();
+        process.wait_for_partitions(partitions);
+        process
     }
 
     /// `run --stop latest`, to its end.

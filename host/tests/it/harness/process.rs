@@ -135,6 +135,13 @@ impl Process {
         records
     }
 
+    /// Waits until the group's commits are at the topic's present ends.
+    #[track_caller]
+    pub fn wait_for_commits(&mut self, topic: &Topic, group: &str) {
+        let ends: Vec<_> = topic.ends().into_iter().map(Some).collect();
+        self.wait_until(&format!("the commits {ends:?}"), || topic.commits(group) == ends);
+    }
+
     /// The address that `--listen 127.0.0.1:0` picked.
     #[track_caller]
     pub fn address(&mut self) -> String {
@@ -214,6 +221,20 @@ impl Ended {
     #[track_caller]
     pub fn json_lines(&self) -> Vec<serde_json::Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// The values of the records on stdout, by source partition.
+    #[track_caller]
+    pub fn values(&self) -> Vec<String> {
+        let mut records = self.json_lines();
+        records.sort_by_key(|record| record["partition"].as_i64());
+        records.iter().map(|record| record["value"].as_str().unwrap().to_owned()).collect()
+    }
+
+    /// One field of every partition in a `--json` report.
+    #[track_caller]
+    pub fn column(&self, field: &str) -> serde_json::Value {
+        self.json()["partitions"].as_array().unwrap().iter().map(|it| it[field].clone()).collect()
     }
 
     #[track_caller]

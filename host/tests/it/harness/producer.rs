@@ -1,6 +1,6 @@
 //! Writing records with librdkafka, in transactions too.
 
-use std::sync::Mutex;
+use std::{sync::Mutex, time::Duration};
 
 use rdkafka::{
     ClientConfig, ClientContext,
@@ -9,7 +9,7 @@ use rdkafka::{
     producer::{BaseProducer, BaseRecord, Producer as _, ProducerContext},
 };
 
-use super::{PATIENCE, Record, Topic, wait_until};
+use super::{PATIENCE, Record, Topic, kafka::ATTEMPT, wait_until};
 
 pub struct Producer(BaseProducer<FirstFailure>);
 
@@ -55,11 +55,17 @@ impl Producer {
             let mut left = i32::MAX;
             while self.0.in_flight_count() < left {
                 left = self.0.in_flight_count();
-                self.0.poll(std::time::Duration::ZERO);
+                self.0.poll(Duration::ZERO);
             }
             left == 0
         });
         assert_eq!(*self.0.context().0.lock().unwrap(), None);
+    }
+
+    /// How many partitions this producer knows the topic to have; 0 if no broker says.
+    pub(super) fn partitions(&self, topic: &Topic) -> i32 {
+        let metadata = self.0.client().fetch_metadata(Some(&topic.name), ATTEMPT);
+        metadata.map_or(0, |it| it.topics()[0].partitions().len() as i32)
     }
 
     pub(super) fn begin_first_transaction(&self) {

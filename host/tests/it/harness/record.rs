@@ -71,6 +71,34 @@ pub fn numbered(partition: i32, numbers: Range<i64>) -> Vec<Record> {
     numbers.map(|number| Record::new(format!("{partition}-{number}")).on(partition)).collect()
 }
 
+/// 2026-07-12 10:30 in Shanghai, which is 02:30 UTC.
+pub const HALF_PAST: i64 = 1_783_823_400_000;
+
+/// The moment this many minutes after [`HALF_PAST`].
+pub fn minute(number: i64) -> i64 {
+    HALF_PAST + number * 60_000
+}
+
+/// [`numbered`] records, each stamped with the [`minute`] of its number.
+pub fn timed(partition: i32, numbers: Range<i64>) -> Vec<Record> {
+    let records = numbered(partition, numbers.clone()).into_iter();
+    records.zip(numbers).map(|(record, number)| record.at(minute(number))).collect()
+}
+
+/// The values of these partitions' [`numbered`] records.
+pub fn labels<const N: usize>(ranges: [(i32, Range<i64>); N]) -> Vec<String> {
+    ranges
+        .into_iter()
+        .flat_map(|(partition, numbers)| texts(&numbered(partition, numbers)))
+        .collect()
+}
+
+/// Letters that hardly compress.
+pub fn noise(bytes: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(bytes as u64);
+    (0..bytes).map(|_| random.alphabetic()).collect()
+}
+
 pub fn texts(records: &[Record]) -> Vec<String> {
     records.iter().map(Record::text).collect()
 }

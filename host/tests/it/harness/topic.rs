@@ -78,11 +78,16 @@ impl Topic {
 
     /// Each partition's last stable offset.
     pub fn ends(&self) -> Vec<i64> {
+        self.ends_for("read_committed")
+    }
+
+    fn ends_for(&self, isolation: &str) -> Vec<i64> {
         let latest = self.list((0..self.partitions()).map(|partition| (partition, Offset::End)));
         if latest.count() == 0 {
             return Vec::new();
         }
-        let client: BaseConsumer = self.kafka.config(&[]).create().unwrap();
+        let client: BaseConsumer =
+            self.kafka.config(&[("isolation.level", isolation)]).create().unwrap();
         wait_for("the end offsets", || {
             let ends = client.offsets_for_times(latest.clone(), ATTEMPT).ok()?;
             offsets(&ends)?.into_iter().collect()
@@ -98,13 +103,25 @@ impl Topic {
         self.write((0..self.partitions()).flat_map(|it| numbered(it, numbers.clone())));
     }
 
+    /// Writes [`numbered`] records to every partition, in batches of `size`.
+    pub fn fill_in_batches(&self, numbers: Range<i64>, size: usize) {
+        let producer = self.kafka.producer(&[("batch.num.messages", &size.to_string())]);
+        producer.write(self, (0..self.partitions()).flat_map(|it| numbered(it, numbers.clone())));
+    }
+
     /// Every committed record, by partition and then offset.
     pub fn read(&self) -> Vec<Record> {
         Reader::new(self, &[]).read_to_end()
     }
 
+    /// Like [`Self::read`], once every transaction that has written to the topic has ended.
+    pub fn read_when_settled(&self) -> Vec<Record> {
+        wait_until("open transactions to end", || self.ends() == self.ends_for("read_uncommitted"));
+        self.read()
+    }
+
     pub fn texts(&self) -> Vec<String> {
-        texts(&self.read())
+        texts(&self.read_when_settled())
     }
 
     /// The group's commit on each partition.
