@@ -106,9 +106,9 @@ impl Worker {
         })
     }
 
-    /// Has the modules take their settings.
+    /// Has the modules take their settings, before anything is read.
     pub async fn start(mut self: Box<Self>) -> Result<Box<Self>> {
-        self.chain.start().await.map_err(|fault| Error::Failed(fault.into()))?;
+        self.chain.start().await.map_err(|fault| Error::Refused(fault.into()))?;
         Ok(self)
     }
 
