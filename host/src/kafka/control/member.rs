@@ -214,7 +214,9 @@ impl Context {
         list: &mut TopicPartitionList,
     ) -> KafkaResult<()> {
         // Paused and with an offset, a partition causes no Fetch, ListOffsets or OffsetFetch.
-        list.set_all_offsets(Offset::Offset(0))?;
+        // The first pause skips partitions that librdkafka has not met, so one Fetch can slip out
+        // before the second; past the end of every log, it brings no records.
+        list.set_all_offsets(Offset::Offset(i64::MAX / 2))?;
         consumer.pause(list)?;
         consumer.incremental_assign(list)?;
         consumer.pause(list)?;
