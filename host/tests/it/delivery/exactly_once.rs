@@ -39,7 +39,7 @@ fn outputs_dead_letters_and_offsets_appear_together() {
     let kafka = Kafka::shared();
     let (input, output, dead) = (kafka.filled(1, 3), kafka.topic(1), kafka.topic(1));
     let proxy = Proxy::before(&kafka);
-    let held = proxy.on(ApiKey::EndTxn, Action::Hold);
+    let held = proxy.once_producing(ApiKey::EndTxn, Action::Hold);
     let pipeline = Pipeline::between(&input, &output)
         .through(&proxy)
         .exactly_once()
@@ -67,7 +67,7 @@ fn outputs_dead_letters_and_offsets_appear_together() {
 fn freeze_at(api: ApiKey, transaction_timeout_ms: &str) {
     let setup = setup();
     let Setup { input, proxy, pipeline, .. } = &setup;
-    let held = proxy.on(api, Action::Hold);
+    let held = proxy.once_producing(api, Action::Hold);
     let pipeline = pipeline.clone().property("transaction.timeout.ms", transaction_timeout_ms);
     let mut frozen = pipeline.clone().through(proxy).start();
     frozen.wait_until("the request", held);
@@ -100,7 +100,7 @@ fn an_instance_frozen_as_it_commits_is_fenced() {
 fn a_successor_waits_for_the_outcome_of_a_commit_that_is_under_way() {
     let setup = setup();
     let Setup { proxy, pipeline, .. } = &setup;
-    let held = proxy.on(ApiKey::EndTxn, Action::Hold);
+    let held = proxy.once_producing(ApiKey::EndTxn, Action::Hold);
     let mut first =
         pipeline.clone().through(proxy).property("transaction.timeout.ms", "120000").start();
     first.wait_until("the end of a transaction", held);
@@ -123,7 +123,8 @@ fn after_an_abort_each_partition_resumes_at_its_own_commit() {
     let stop = format!("{input}:0:7,{input}:1:45,{input}:2:123");
     pipeline.call("run", &["--stop", &stop]).succeeded();
     wait_until("the first run's outputs", || output.read().len() == 175);
-    let (before, held) = (output.ends(), proxy.on(ApiKey::TxnOffsetCommit, Action::Hold));
+    let (before, held) =
+        (output.ends(), proxy.once_producing(ApiKey::TxnOffsetCommit, Action::Hold));
     let mut running =
         pipeline.clone().through(proxy).property("transaction.timeout.ms", "3000").start();
     running.wait_until("a transaction's offsets", held);
@@ -165,7 +166,7 @@ fn a_reply_that_is_cut_off_repeats_nothing() {
         let mut seen = 0;
         setup.proxy.rule(move |request| {
             seen += i32::from(request.api == api);
-            if request.api == api && [1, 3].contains(&seen) {
+            if request.api == api && [1, 3, 4].contains(&seen) {
                 Action::CutReply
             } else {
                 Action::Forward

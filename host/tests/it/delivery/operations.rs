@@ -86,7 +86,7 @@ fn a_stalled_pipeline_shows_its_lag_and_says_what_it_waits_for() {
     _ = proxy.on(ApiKey::Produce, Action::Hold);
     let mut running = Pipeline::between(&input, &output).through(&proxy).spawn("run", &LISTEN);
     let address = running.address();
-    assert!(running.wait_for_log("waiting for").contains(&output.name));
+    assert!(running.wait_for_log("waiting for").contains("sink"));
     let metrics = get(&address, "/metrics").1;
     assert_eq!(["wasmill_lag", "wasmill_max_lag"].map(|name| sum(&metrics, name)), [42.0, 30.0]);
 }

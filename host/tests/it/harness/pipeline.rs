@@ -99,7 +99,7 @@ impl Pipeline {
         self.transform(&module("host/tests/modules/probe"), settings)
     }
 
-    /// `wasmill COMMAND FILE FLAGS…`
+    /// `wasmill COMMAND FILE FLAGS…`. The file lasts as long as the pipeline.
     pub fn command(&self, command: &str, flags: &[&str]) -> Command {
         let file = self.folder.path().join(unique_name()).with_extension("toml");
         fs::write(&file, self.file.to_string()).unwrap();
@@ -109,7 +109,9 @@ impl Pipeline {
     }
 
     pub fn spawn(&self, command: &str, flags: &[&str]) -> Process {
-        Process::spawn(&mut self.command(command, flags))
+        let mut process = Process::spawn(&mut self.command(command, flags));
+        process.folder = Some(self.folder.clone());
+        process
     }
 
     /// Runs a command to its end.

@@ -8,11 +8,12 @@ use std::{
     os::unix::process::ExitStatusExt,
     path::Path,
     process::{Child, Command, Stdio},
+    sync::Arc,
 };
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process};
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use super::{Reader, Record, Topic, wait_for};
 
@@ -33,6 +34,8 @@ pub struct Process {
     title: String,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
+    /// Holds files that it has yet to open.
+    pub(super) folder: Option<Arc<TempDir>>,
 }
 
 impl Process {
@@ -51,7 +54,7 @@ impl Process {
         let stderr = NamedTempFile::new().unwrap();
         let child = command.stderr(stderr.as_file().try_clone().unwrap()).spawn().unwrap();
         let title = format!("{:?} ({})", command.get_args().collect::<Vec<_>>(), child.id());
-        Self { child, title, stdout, stderr }
+        Self { child, title, stdout, stderr, folder: None }
     }
 
     /// Runs the command to its end with this on its stdin.

@@ -100,11 +100,30 @@ impl Proxy {
 
     /// Does this to every request of one kind. The flag is raised by the first.
     pub fn on(&self, api: ApiKey, action: Action) -> impl Fn() -> bool + use<> {
+        self.when(action, move |seen| seen == api)
+    }
+
+    /// Like [`Self::on`], from the first Produce on. An earlier transaction holds no outputs.
+    pub fn once_producing(&self, api: ApiKey, action: Action) -> impl Fn() -> bool + use<> {
+        let mut has_produced = false;
+        self.when(action, move |seen| {
+            has_produced |= seen == ApiKey::Produce;
+            has_produced && seen == api
+        })
+    }
+
+    fn when<F>(&self, action: Action, mut applies: F) -> impl Fn() -> bool + use<F>
+    where
+        F: FnMut(ApiKey) -> bool + Send + 'static,
+    {
         let hit = Arc::new(AtomicBool::new(false));
         let raise = hit.clone();
         self.rule(move |request| {
-            raise.fetch_or(request.api == api, SeqCst);
-            if request.api == api { action } else { Action::Forward }
+            if !applies(request.api) {
+                return Action::Forward;
+            }
+            raise.store(true, SeqCst);
+            action
         });
         move || hit.load(SeqCst)
     }

@@ -21,7 +21,8 @@ fn largest_fetch(flags: &[&str]) -> usize {
 #[test]
 fn fetch_max_bytes_bounds_a_reply() {
     assert!(largest_fetch(&[]) > 100_000);
-    assert!(largest_fetch(&["-X", "fetch.max.bytes=20000"]) < 21_000);
+    let largest = largest_fetch(&["-X", "fetch.max.bytes=20000"]);
+    assert!(largest < 21_000, "{largest}");
 }
 
 #[test]
