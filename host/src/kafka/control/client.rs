@@ -11,6 +11,8 @@ use rdkafka::{
 use crate::kafka::{Error, wire::Dialer};
 
 pub fn settings(dialer: &Dialer) -> ClientConfig {
+    // Left to librdkafka, OpenSSL would free itself at exit, under threads that are still ending.
+    openssl::init();
     let connection = &dialer.settings;
     let millis = |duration: std::time::Duration| duration.as_millis().to_string();
     let mut config = ClientConfig::new();
