@@ -45,7 +45,7 @@ fn a_failed_look_at_the_commits_never_means_that_there_are_none() {
     let mut seen = 0;
     proxy.rule(move |request| {
         seen += i32::from(request.api == ApiKey::OffsetFetch);
-        if request.api == ApiKey::OffsetFetch && seen % 2 == 1 {
+        if request.api == ApiKey::OffsetFetch && [1, 3, 6].contains(&seen) {
             Action::Cut
         } else {
             Action::Forward

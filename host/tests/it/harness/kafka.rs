@@ -103,6 +103,8 @@ impl Kafka {
 }
 
 fn config(brokers: &str, properties: &[(&str, &str)]) -> ClientConfig {
+    // Left to librdkafka, OpenSSL would free itself at exit, under threads that are still ending.
+    openssl::init();
     let common = [
         ("bootstrap.servers", brokers),
         ("allow.auto.create.topics", "false"),
