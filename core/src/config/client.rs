@@ -1,6 +1,6 @@
 //! Client properties after validation: the one value that both Kafka planes read.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use super::Security;
 
@@ -17,8 +17,6 @@ pub struct Connection {
     /// The first wait before trying again; it doubles up to `retry_backoff_max`.
     pub retry_backoff: Duration,
     pub retry_backoff_max: Duration,
-    /// Further librdkafka properties, for every control client.
-    pub control_properties: BTreeMap<String, String>,
     pub socket: SocketOptions,
     pub security: Security,
 }

@@ -14,6 +14,8 @@ mod registry;
 mod security;
 mod source;
 mod stages;
+#[cfg(test)]
+mod tests;
 mod topics;
 
 pub use chain::Chain;

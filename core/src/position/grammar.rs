@@ -1,6 +1,8 @@
 //! The one grammar of starts and stops. A refusal is a message with the cause and an example.
 
 mod offsets;
+#[cfg(test)]
+mod tests;
 mod time;
 
 use std::fmt;

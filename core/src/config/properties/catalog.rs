@@ -68,7 +68,7 @@ pub(in crate::config) const ACCEPTED: &[(Option<Side>, &[&str])] = &[
 
 /// Properties that may only say what is so anyway: names, values (or their class names without
 /// the package), and why no other will do.
-pub(in crate::config) const FIXED: &[(&[&str], &[&str], &str)] = &[
+const FIXED: &[(&[&str], &[&str], &str)] = &[
     (
         &["enable.auto.commit", "auto.commit.enable", "enable.auto.offset.store"],
         &["false"],
@@ -97,6 +97,7 @@ pub(in crate::config) const FIXED: &[(&[&str], &[&str], &str)] = &[
     (&["client.dns.lookup"], &["use_all_dns_ips"], "every address of a broker's name is tried"),
     (&["socket.keepalive.enable", "socket.nagle.disable"], &["true"], "it is always on"),
     (&["api.version.request"], &["true"], "versions are always negotiated"),
+    (&["sasl.oauthbearer.header.urlencode"], &["false"], "the id and secret are sent as they are"),
     (&["sasl.oauthbearer.method"], &["oidc"], OAUTH_ONLY),
     (&["sasl.oauthbearer.grant.type"], &["client_credentials"], OAUTH_ONLY),
     (&["sasl.oauthbearer.jwt.retriever.class"], &["ClientCredentialsJwtRetriever"], OAUTH_ONLY),
@@ -159,12 +160,7 @@ const IGNORED: &[(&[&str], &str)] = &[
         "--listen serves the metrics",
     ),
     (
-        &[
-            "ssl.*manager.algorithm",
-            "ssl.secure.random.implementation",
-            "sasl.oauthbearer.header.urlencode",
-            "application.id",
-        ],
+        &["ssl.*manager.algorithm", "ssl.secure.random.implementation", "application.id"],
         "it concerns only Java programs",
     ),
 ];

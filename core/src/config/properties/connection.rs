@@ -1,6 +1,6 @@
 //! Brokers, time-outs, sockets and the security protocol.
 
-use std::{collections::BTreeMap, net::Ipv6Addr, time::Duration};
+use std::{net::Ipv6Addr, time::Duration};
 
 use super::Properties;
 use crate::config::{
@@ -32,7 +32,6 @@ impl Properties {
             connect_timeout: millis("socket.connection.setup.timeout.ms", 1000..=300_000, 10_000)?,
             retry_backoff,
             retry_backoff_max: retry_backoff_max.max(retry_backoff),
-            control_properties: BTreeMap::new(),
             socket: self.socket()?,
             security,
         })

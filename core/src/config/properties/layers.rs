@@ -87,8 +87,10 @@ fn flag(text: &str) -> Result<Property> {
 fn file(path: &Given) -> Result<Vec<Property>> {
     let (bytes, path) = (path.read(FILE_LIMIT)?, path.path());
     let place = |line: usize| format!("{}:{line}", path.display());
+    // Decoded here, because the parser panics on a file that ends in half a character.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let mut properties = Vec::new();
-    for line in PropertiesIter::new_with_encoding(bytes.as_slice(), encoding_rs::UTF_8) {
+    for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
         let line = line.map_err(|error| {
             let place = place(error.line_number().unwrap_or(1));
             ConfigError::at(place, "a malformed \\u escape; write a backslash as \\\\")

@@ -90,7 +90,7 @@ impl Properties {
 /// format, because Java too reads PKCS12 from a file of any name with no type given.
 pub(super) fn store((name, given): (&str, &Given)) -> Result<Store> {
     let content = if name.ends_with(".pem") {
-        given.text.clone().into_bytes()
+        in_lines(&given.text).into_bytes()
     } else {
         given.read(FILE_LIMIT)?
     };
@@ -101,4 +101,22 @@ pub(super) fn store((name, given): (&str, &Given)) -> Result<Store> {
         _ => return Err(given.error("holds neither PEM text (-----BEGIN …) nor a PKCS12 store")),
     };
     Ok(Store { place: given.place.clone(), format, content: content.into(), password: None })
+}
+
+/// PEM as OpenSSL wants it. A Java file holds it on one line, and a pipeline file may indent it.
+fn in_lines(pem: &str) -> String {
+    let pem = pem.replace("\\n", "\n");
+    let mut lines = Vec::new();
+    for part in pem.split("-----").map(str::trim) {
+        if part.starts_with("BEGIN ") || part.starts_with("END ") {
+            lines.push(format!("-----{part}-----"));
+        } else if part.contains(':') {
+            // The headers of an old-style encrypted key, whose line breaks matter.
+            lines.extend(part.lines().map(|line| line.trim().to_owned()));
+        } else {
+            let letters: Vec<_> = part.chars().filter(|c| !c.is_whitespace()).collect();
+            lines.extend(letters.chunks(64).map(String::from_iter));
+        }
+    }
+    lines.join("\n") + "\n"
 }
