@@ -3,6 +3,7 @@
 pub mod control;
 mod error;
 mod retry;
+mod security;
 pub mod wire;
 
 pub use error::{Error, Result};

@@ -12,3 +12,4 @@ mod positions;
 mod projects;
 mod sandbox;
 mod trying;
+mod security;

@@ -36,6 +36,12 @@ pub struct Admin {
 /// Destroying a client waits for its threads, so that is left to a thread of its own.
 struct Handle(Option<AdminClient<Context>>);
 
+impl Handle {
+    fn client(&self) -> &AdminClient<Context> {
+        self.0.as_ref().expect("it is taken only on drop")
+    }
+}
+
 impl Drop for Handle {
     fn drop(&mut self) {
         let client = self.0.take();
@@ -78,7 +84,9 @@ impl Admin {
             .create_with_context(Context)
             .map_err(|error| from_error(error, "setting up the Kafka client"))?;
         let timeout = dialer.settings.request_timeout.min(MAX_TIMEOUT);
-        Ok(Self { client: Arc::new(Handle(Some(client))), timeout })
+        let client = Arc::new(Handle(Some(client)));
+        client::supply_tokens(dialer, &client, |handle| handle.client().inner());
+        Ok(Self { client, timeout })
     }
 
     /// A partition with no record at or after a time is left out.
@@ -193,7 +201,7 @@ impl Admin {
     }
 
     fn client(&self) -> &AdminClient<Context> {
-        self.client.0.as_ref().expect("it is taken only on drop")
+        self.client.client()
     }
 
     fn options(&self) -> AdminOptions {

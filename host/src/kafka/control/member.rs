@@ -78,6 +78,7 @@ impl Member {
                 .create_with_context(context)
                 .map(Arc::new)
                 .map_err(|error| from_error(error, "setting up the group member"))?;
+        client::supply_tokens(dialer, &consumer, |consumer| consumer.client());
         let (polled, span) = (consumer.clone(), tracing::Span::current());
         std::thread::Builder::new()
             .name("member".into())

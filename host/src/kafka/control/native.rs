@@ -3,15 +3,16 @@
 use std::{
     ffi::{CStr, CString, c_char},
     ptr, slice,
-    time::Duration,
+    time::{Duration, UNIX_EPOCH},
 };
 
 use rdkafka::{
     ClientContext, TopicPartitionList, bindings::*, client::Client, error::RDKafkaErrorCode,
 };
-use wasmill_core::{TopicPartition, progress::Cursor};
+use secrecy::ExposeSecret;
+use wasmill_core::{TopicPartition, config::OAuthClient, progress::Cursor};
 
-use crate::kafka::MemberIdentity;
+use crate::kafka::{MemberIdentity, security::Token};
 
 type Result<T> = std::result::Result<T, RDKafkaErrorCode>;
 
@@ -242,4 +243,34 @@ pub fn identity(client: &Client<impl ClientContext>) -> Option<MemberIdentity> {
         }
     };
     (identity.generation > 0 && !identity.member_id.is_empty()).then_some(identity)
+}
+
+/// Does not block.
+pub fn set_token(
+    client: &Client<impl ClientContext>,
+    token: &Token,
+    oauth: &OAuthClient,
+) -> Result<()> {
+    let text = |text: &str| CString::new(text).map_err(|_| RDKafkaErrorCode::InvalidArgument);
+    let (value, principal) = (text(token.value.expose_secret())?, text(&oauth.client_id)?);
+    let extensions = oauth.extensions.iter().flat_map(|(name, value)| [text(name), text(value)]);
+    let extensions = extensions.collect::<Result<Vec<_>>>()?;
+    let mut pointers: Vec<_> = extensions.iter().map(|text| text.as_ptr()).collect();
+    let expires = token.expires.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
+    // Its account of a failure may quote the token, so it is not read.
+    let mut cause: [c_char; 128] = [0; _];
+    // SAFETY: every string ends in NUL and outlives the call, which copies them, and each array is
+    // passed with its own length.
+    check(unsafe {
+        rd_kafka_oauthbearer_set_token(
+            client.native_ptr(),
+            value.as_ptr(),
+            expires,
+            principal.as_ptr(),
+            pointers.as_mut_ptr(),
+            pointers.len(),
+            cause.as_mut_ptr(),
+            cause.len(),
+        )
+    })
 }

@@ -51,6 +51,18 @@ throttled_calls! {
     TxnOffsetCommit: TxnOffsetCommitRequest -> TxnOffsetCommitResponse, 3..=3;
 }
 
+impl Call for SaslHandshakeRequest {
+    type Response = SaslHandshakeResponse;
+    const API: ApiKey = ApiKey::SaslHandshake;
+    const SPOKEN: RangeInclusive<i16> = 1..=1;
+}
+
+impl Call for SaslAuthenticateRequest {
+    type Response = SaslAuthenticateResponse;
+    const API: ApiKey = ApiKey::SaslAuthenticate;
+    const SPOKEN: RangeInclusive<i16> = 1..=2;
+}
+
 pub fn text(text: &str) -> StrBytes {
     StrBytes::from_string(text.to_owned())
 }

@@ -12,6 +12,9 @@ mod link;
 mod produce;
 mod producer;
 mod register;
+mod sasl;
+mod socket;
+mod tls;
 mod transaction;
 
 pub use cluster::{Cluster, Fate, TopicView};
