@@ -25,7 +25,13 @@ impl Error {
     /// A broker's error `code`, called `name`, in reply to `doing`. Both planes judge codes here.
     pub(super) fn from_code(code: i32, name: impl Display, doing: impl Display) -> Self {
         let advice = match code {
-            29 | 30 | 31 | 53 => "not authorized; add the missing ACL for this user",
+            29 => "not authorized; this user needs an ACL to Read inputs and to Write outputs",
+            30 => "not authorized; this user needs an ACL to Read the group",
+            // A producer id goes to whoever may write to any topic.
+            31 => "not authorized; this user needs an ACL for Write on the output topics",
+            53 => {
+                "not authorized; this user needs an ACL to Write the transactional ids that begin with the group's name"
+            }
             12 => "raise the brokers' offset.metadata.max.bytes to its default of 4096",
             26 => {
                 "set session.timeout.ms within the brokers' group.min.session.timeout.ms and group.max.session.timeout.ms"

@@ -12,7 +12,10 @@ use crate::harness::*;
 pub fn short_sessions_idle_connections_and_a_quota_cause_no_error(secured: &Secured) {
     const QUOTA: usize = 20_000;
     let quota = format!("--add-config producer_byte_rate={QUOTA},consumer_byte_rate={QUOTA}");
-    secured.administer("kafka.admin.ConfigCommand", &format!("--alter --user carol {quota}"));
+    secured.administer(
+        "org.apache.kafka.tools.ConfigCommand",
+        &format!("--alter --user carol {quota}"),
+    );
     let mut copy = secured.copy(&secured.address("BRIEF"), &password("PLAIN", "carol"));
     copy.pipeline = copy.pipeline.property("compression.type", "none");
     let mut process = copy.start();

@@ -63,9 +63,9 @@ pub struct Copy {
 impl Copy {
     /// With the fullest log, in which there must be no secret.
     #[track_caller]
-    pub fn call(&self, command: &str) -> Ended {
+    pub fn drain(&self) -> Ended {
         let mut command =
-            self.pipeline.command(command, &["--stop", "latest", "--log-level", "trace"]);
+            self.pipeline.command("run", &["--stop", "latest", "--log-level", "trace"]);
         let ended = Process::spawn(command.env("NO_PROXY", "localhost")).wait();
         for secret in ["-secret", "PRIVATE KEY", TOKEN_START] {
             assert!(!ended.stderr.contains(secret) && !ended.stdout.contains(secret), "{secret}");
@@ -80,7 +80,7 @@ impl Copy {
     /// The records show that the wire plane got in, and the commit that the control plane did.
     #[track_caller]
     pub fn works(&self) {
-        self.call("run").succeeded();
+        self.drain().succeeded();
         self.assert_done();
     }
 
@@ -92,7 +92,7 @@ impl Copy {
 
     #[track_caller]
     pub fn fails(&self, status: i32, facts: &[&str]) {
-        self.call("run").failed(status, facts);
+        self.drain().failed(status, facts);
         assert_eq!(self.output.ends(), [0]);
     }
 }

@@ -12,8 +12,8 @@ pub fn passwords_work(secured: &Secured) {
         username=\"alice\" \\\r\n  password=\"alice-secret\";\r\nkey.serializer=StringSerializer\r\n";
     let mut copy = secured.copy(&secured.address("SASL"), java);
     copy.pipeline = copy.pipeline.exactly_once();
-    copy.call("plan").succeeded().said(&["key.serializer is ignored"]);
-    copy.works();
+    copy.drain().succeeded().said(&["key.serializer is ignored"]);
+    copy.assert_done();
 }
 
 pub fn a_wrong_password_or_mechanism_is_named(secured: &Secured) {
@@ -61,13 +61,13 @@ pub fn each_missing_acl_is_named_and_the_documented_ones_suffice(secured: &Secur
     allow(format!("--operation Describe --topic {output}"));
     copy.fails(1, &["not authorized", &group]);
     allow(format!("--operation Read --group {group}"));
-    copy.fails(1, &["not authorized", &output]);
+    copy.fails(1, &["not authorized", "Write on the output topics"]);
     allow(format!("--operation Write --topic {output}"));
     copy.works();
 
     copy.input.fill(10..20);
     copy.pipeline = copy.pipeline.exactly_once();
-    copy.call("run").failed(1, &["not authorized", "transaction"]);
+    copy.drain().failed(1, &["not authorized", "transactional ids"]);
     allow(format!("--operation Write --transactional-id {group}"));
     copy.works();
 }

@@ -32,7 +32,7 @@ struct State {
 
 impl TokenServer {
     /// It has the broker's certificate. A token's subject is the scope that was asked for,
-    /// and for `nobody` it has none.
+    /// and for `nobody` it expired long ago.
     pub fn start(certificates: &Path, lifetime_seconds: u64) -> Self {
         let mut tls = SslAcceptor::mozilla_intermediate_v5(SslMethod::tls_server()).unwrap();
         tls.set_certificate_chain_file(certificates.join("broker.pem")).unwrap();
@@ -77,7 +77,7 @@ impl State {
             Some(subject) if known => {
                 self.issued.fetch_add(1, SeqCst);
                 let expiry = UNIX_EPOCH.elapsed().unwrap().as_secs() + 1 + lifetime;
-                let subject = Some(subject).filter(|subject| *subject != "nobody");
+                let expiry = if subject == "nobody" { 1 } else { expiry };
                 let claims = json!({ "sub": subject, "exp": expiry }).to_string();
                 let token = format!("{TOKEN_START}.{}.", BASE64_URL_SAFE_NO_PAD.encode(claims));
                 (200, json!({ "access_token": token, "expires_in": lifetime }))
