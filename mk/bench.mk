@@ -8,13 +8,18 @@ FLINK_CLIENT_VERSION := 4.2.0
 FLINK_CLIENT := bench/target/flink/kafka-clients-$(FLINK_CLIENT_VERSION).jar
 need-program = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
-.PHONY: bench bench-tune test-bench lint-bench
+.PHONY: bench bench-wide bench-tune test-bench lint-bench
 TEST_TARGETS += test-bench
 LINT_TARGETS += lint-bench
 
 # Only the whole run is published, unless ARGS has --publish.
+BENCH_FLAGS = $(if $(ONLY),--only $(ONLY),$(if $(ARGS),,--publish)) $(ARGS)
+
 bench: examples $(if $(WASMILL_BIN),,build)
-	bench/run measure $(if $(ONLY),--only $(ONLY),$(if $(ARGS),,--publish)) $(ARGS)
+	bench/run measure $(BENCH_FLAGS)
+
+bench-wide: examples host/tests/modules/probe/probe.wasm $(if $(WASMILL_BIN),,build)
+	bench/run wide --repeats 1 $(BENCH_FLAGS)
 
 bench-tune:
 	bench/run tune --only copy --repeats 1 --scale 0.7

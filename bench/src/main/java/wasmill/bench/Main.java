@@ -1,5 +1,6 @@
 package wasmill.bench;
 
+import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
@@ -18,6 +19,7 @@ import wasmill.bench.figures.Sample;
 import wasmill.bench.figures.Startup;
 import wasmill.bench.figures.Throughput;
 import wasmill.bench.figures.Tuner;
+import wasmill.bench.figures.Wide;
 import wasmill.bench.report.Conditions;
 import wasmill.bench.report.Results;
 import wasmill.bench.report.Section;
@@ -33,6 +35,7 @@ import wasmill.bench.rig.Tuning;
 public final class Main implements Callable<Integer> {
   private enum Action {
     measure,
+    wide,
     check,
     tune,
     forms
@@ -43,6 +46,7 @@ public final class Main implements Callable<Integer> {
       paramLabel = "ACTION",
       description = {
         "measure: time the systems and print the tables",
+        "wide: time what the headline workloads leave out",
         "check: only check their outputs, on tiny inputs",
         "tune: rewrite bench/tuning.json",
         "forms: tune only the choice of Jackson's form"
@@ -115,29 +119,43 @@ public final class Main implements Callable<Integer> {
     if (repeats < 1 || !(scale > 0)) {
       return refuse("--repeats and --scale must be above zero");
     }
-    if (publish
-        && (action != Action.measure || engines != null || scale < 1 || !wasmillFlags.isEmpty())) {
+    boolean isTimed = action == Action.measure || action == Action.wide;
+    if (publish && (!isTimed || engines != null || scale < 1 || !wasmillFlags.isEmpty())) {
       return refuse("--publish is for measuring all systems, at full scale and wasmill's defaults");
     }
     if (publish && !Tuning.load().isComplete()) {
       return refuse("the peers are not tuned: run `make bench-tune` before publishing");
     }
+    if (action == Action.wide) {
+      figures = List.of(Figure.WIDE);
+      workloads = workloads == null ? Workload.WIDE : workloads;
+      engines = engines == null ? List.of(Engine.WASMILL, Engine.FLINK, Engine.STREAMS) : engines;
+    } else if (workloads != null && !Workload.HEADLINE.containsAll(workloads)) {
+      return refuse("--only takes " + Workload.HEADLINE + "; the others are for `wide`");
+    }
     if (figures == null) {
       figures =
-          workloads == null ? List.of(Figure.values()) : List.of(Figure.THROUGHPUT, Figure.MEMORY);
+          List.copyOf(
+              EnumSet.range(Figure.THROUGHPUT, workloads == null ? Figure.GROWTH : Figure.MEMORY));
     }
-    workloads = workloads == null ? List.of(Workload.values()) : workloads;
+    workloads = workloads == null ? Workload.HEADLINE : workloads;
     engines = engines == null ? List.of(Engine.values()) : engines;
-    boolean runsWasmill =
-        engines.contains(Engine.WASMILL) && (action == Action.measure || action == Action.check);
+    boolean runsWasmill = engines.contains(Engine.WASMILL) && (isTimed || action == Action.check);
     String wasmill = runsWasmill ? Rig.wasmillVersion() : "no wasmill";
     Shape shape = publish ? Shape.PUBLISHED : Shape.EVERYDAY;
     var rig =
         new Rig(
             new Rig.Options(
-                engines, repeats, shape, scale, wasmillFlags, keep, action != Action.check));
+                engines,
+                repeats,
+                shape,
+                scale,
+                wasmillFlags,
+                keep,
+                action != Action.check,
+                keep || action == Action.wide));
 
-    if (action == Action.measure) {
+    if (isTimed) {
       measure(rig, Conditions.describe(wasmill));
       return failed ? 1 : 0;
     }
@@ -165,6 +183,9 @@ public final class Main implements Callable<Integer> {
         case MEMORY ->
             workloads.forEach(
                 w -> add(figure, w.toString(), conditions, () -> Memory.measure(rig, w)));
+        case WIDE ->
+            workloads.forEach(
+                w -> add(figure, w.toString(), conditions, () -> Wide.measure(rig, w)));
         case LATENCY -> add(figure, "", conditions, () -> Latency.measure(rig));
         case STARTUP -> add(figure, "", conditions, () -> Startup.measure(rig));
         case IDLE -> add(figure, "", conditions, () -> Idle.measure(rig));

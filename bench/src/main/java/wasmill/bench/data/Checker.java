@@ -13,20 +13,13 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 /** Reads an output topic's committed records with Java's consumer, and tallies them. */
 public final class Checker implements AutoCloseable {
   private final Workload workload;
+  private final String topic;
   private final KafkaConsumer<byte[], byte[]> consumer;
   private Tally seen = Tally.NONE;
 
-  /** An output that is not what the generator worked out. */
-  public static final class WrongOutput extends RuntimeException {
-    private static final long serialVersionUID = 1;
-
-    WrongOutput(Tally expected, Tally seen) {
-      super("wrong output: expected " + expected + " but read " + seen);
-    }
-  }
-
   public Checker(String brokers, Workload workload, String topic) {
     this.workload = workload;
+    this.topic = topic;
     Map<String, Object> settings =
         Map.of(
             "bootstrap.servers",
@@ -44,8 +37,10 @@ public final class Checker implements AutoCloseable {
     var bytes = new ByteArrayDeserializer();
     consumer = new KafkaConsumer<>(settings, bytes, bytes);
     consumer.assign(
-        IntStream.range(0, workload.outputPartitions())
-            .mapToObj(partition -> new TopicPartition(topic, partition))
+        workload.outputs(topic).stream()
+            .flatMap(name ->
+                IntStream.range(0, workload.outputPartitions())
+                    .mapToObj(partition -> new TopicPartition(name, partition)))
             .toList());
   }
 
@@ -71,15 +66,22 @@ public final class Checker implements AutoCloseable {
             poll();
           }
         });
-    if (!seen.equals(expected)) {
-      throw new WrongOutput(expected, seen);
-    }
+    seen.mustBe(expected);
   }
 
   private Tally tally(List<ConsumerRecord<byte[], byte[]>> records) {
     Tally sum = Tally.NONE;
     for (var r : records) {
-      sum = sum.plus(Tally.of(workload, r.partition(), r.timestamp(), r.key(), r.value()));
+      sum =
+          sum.plus(
+              Tally.of(
+                  workload,
+                  !r.topic().equals(topic),
+                  r.partition(),
+                  r.timestamp(),
+                  r.key(),
+                  r.value(),
+                  r.headers()));
     }
     return sum;
   }

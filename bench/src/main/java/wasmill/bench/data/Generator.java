@@ -14,21 +14,22 @@ public final class Generator implements AutoCloseable {
   private final Workload workload;
   private final Shape shape;
   private final KafkaProducer<byte[], byte[]> producer;
-  private final AvroOrders avro = new AvroOrders();
+  private final Script script;
   private Tally expected = Tally.NONE;
   private volatile Exception failure;
 
   public Generator(String brokers, Workload workload, Shape shape, int lingerMs) {
     this.workload = workload;
     this.shape = shape;
+    script = new Script(workload, shape);
     Map<String, Object> settings =
         Map.of(
             "bootstrap.servers",
             brokers,
             "compression.type",
-            "lz4",
+            workload.codec(),
             "batch.size",
-            128 << 10,
+            workload == Workload.ONE_A_BATCH ? 0 : 128 << 10,
             "linger.ms",
             lingerMs,
             // Room for an open batch on each of a thousand partitions.
@@ -43,26 +44,29 @@ public final class Generator implements AutoCloseable {
   }
 
   public void send(String topic, long index) throws IOException {
-    Order order = shape.order(index, workload == Workload.LARGE);
+    Order order = shape.order(index, workload);
     byte[] key = order.id().getBytes(UTF_8);
-    byte[] json = shape.json(order).getBytes(UTF_8);
-    byte[] value = workload == Workload.AVRO ? avro.encode(order) : json;
+    Script.Line line = script.line(order, index);
+    var headers = script.headers(order);
     producer.send(
-        new ProducerRecord<>(topic, null, order.created(), key, value),
+        new ProducerRecord<>(topic, null, order.created(), key, line.input(), headers),
         (_, error) -> {
           if (error != null) {
             failure = error;
           }
         });
-    byte[] output =
-        switch (workload) {
-          case COPY, SPREAD, EXACTLY_ONCE, AVRO -> json;
-          case FILTER -> order.region().equals("eu") ? json : null;
-          case REWRITE, LARGE -> shape.rewrittenJson(order).getBytes(UTF_8);
-        };
-    if (output != null) {
-      int partition = (Utils.murmur2(key) & Integer.MAX_VALUE) % workload.outputPartitions();
-      expected = expected.plus(Tally.of(workload, partition, order.created(), key, output));
+    int partition = (Utils.murmur2(key) & Integer.MAX_VALUE) % workload.outputPartitions();
+    for (String output : line.outputs()) {
+      expected =
+          expected.plus(
+              Tally.of(
+                  workload,
+                  line.toSide(),
+                  partition,
+                  order.created(),
+                  key,
+                  output.getBytes(UTF_8),
+                  headers));
     }
   }
 

@@ -14,6 +14,7 @@ public enum Shape {
 
   static final long FIRST_TIMESTAMP = 1_783_823_400_000L;
   private static final int LARGE_ITEMS = 277;
+  private static final int HUGE_ITEMS = 27_500;
   private static final List<String> STATUSES = List.of("paid", "open", "shipped", "refunded");
   private static final List<String> REGIONS =
       List.of("eu", "us", "uk", "cn", "in", "br", "jp", "au", "ca", "za");
@@ -28,11 +29,12 @@ public enum Shape {
     this.domains = domains;
   }
 
-  Order order(long index, boolean large) {
+  Order order(long index, Workload workload) {
     var random = new SplittableRandom(seed + index);
     int count = this == EVERYDAY ? random.nextInt(2, 4) : random.nextInt(1, 5);
     var items = new ArrayList<Order.Item>();
-    for (int left = large ? LARGE_ITEMS : count; left > 0; left--) {
+    count = workload == Workload.LARGE ? LARGE_ITEMS : count;
+    for (int left = workload == Workload.HUGE ? HUGE_ITEMS : count; left > 0; left--) {
       String sku = (char) random.nextInt('A', 'Z' + 1) + "-" + random.nextInt(100);
       items.add(new Order.Item(sku, random.nextInt(1, 10), random.nextInt(100, 10_000)));
     }

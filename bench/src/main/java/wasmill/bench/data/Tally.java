@@ -1,19 +1,61 @@
 package wasmill.bench.data;
 
+import java.util.List;
 import java.util.zip.CRC32C;
+import org.apache.kafka.common.header.Header;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.json.JsonFactory;
 
-/** A count of records, and a checksum of their partitions, timestamps, keys and values. */
+/** A count of records, and a checksum of their partitions, timestamps, keys, values and headers. */
 public record Tally(long count, long checksum) {
   public static final Tally NONE = new Tally(0, 0);
   private static final JsonFactory JSON = new JsonFactory();
 
-  static Tally of(Workload workload, int partition, long timestamp, byte[] key, byte[] value) {
-    long content = workload.writesJson() ? hashJson(value) : crc(value);
-    return new Tally(1, mix(mix(mix(partition, timestamp), crc(key)), content));
+  /** An output that is not what the generator worked out. */
+  public static final class WrongOutput extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    WrongOutput(Tally expected, Tally seen) {
+      super("wrong output: expected " + expected + " but read " + seen);
+    }
+  }
+
+  /** The side topic's headers are left out, since only wasmill adds any to a dead letter. */
+  static Tally of(
+      Workload workload,
+      boolean onSide,
+      int partition,
+      long timestamp,
+      byte[] key,
+      byte[] value,
+      Iterable<Header> headers) {
+    if (onSide) {
+      return ofBytes(~partition, timestamp, key, value, List.of());
+    }
+    long content = workload.task.writesJson() ? hashJson(value) : crc(value);
+    return of(partition, timestamp, key, content, headers);
+  }
+
+  public static Tally ofBytes(
+      int partition, long timestamp, byte[] key, byte[] value, Iterable<Header> headers) {
+    return of(partition, timestamp, key, crc(value), headers);
+  }
+
+  private static Tally of(
+      int partition, long timestamp, byte[] key, long content, Iterable<Header> headers) {
+    long checksum = mix(mix(mix(partition, timestamp), crc(key)), content);
+    for (Header header : headers) {
+      checksum = mix(mix(checksum, header.key().hashCode()), crc(header.value()));
+    }
+    return new Tally(1, checksum);
+  }
+
+  public void mustBe(Tally expected) {
+    if (!equals(expected)) {
+      throw new WrongOutput(expected, this);
+    }
   }
 
   public Tally plus(Tally other) {

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import wasmill.bench.data.Checker;
+import wasmill.bench.data.Tally;
 import wasmill.bench.data.Workload;
 import wasmill.bench.rig.Backlog;
 import wasmill.bench.rig.Engine;
@@ -45,7 +46,7 @@ public final class Check {
     Workload readAs = input.workload() == Workload.SPREAD ? Workload.COPY : input.workload();
     try (var checker = new Checker(rig.cluster.brokers, readAs, input.topics().getFirst())) {
       checker.verify(input.expected());
-    } catch (Checker.WrongOutput _) {
+    } catch (Tally.WrongOutput _) {
       return;
     }
     throw new IllegalStateException(

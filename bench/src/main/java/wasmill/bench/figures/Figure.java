@@ -9,7 +9,8 @@ public enum Figure {
   LATENCY,
   STARTUP,
   IDLE,
-  GROWTH;
+  GROWTH,
+  WIDE;
 
   @Override
   public String toString() {

@@ -36,6 +36,7 @@ public final class Throughput {
     Backlog input = rig.backlog(workload, rig.scaled(workload.records));
     var samples = new ArrayList<Sample>();
     var engines = new ArrayList<>(rig.options.engines());
+    engines.removeIf(engine -> engine != Engine.WASMILL && !workload.hasPeers());
     for (int repeat = 0; repeat < rig.options.repeats(); repeat++) {
       for (Engine engine : engines) {
         samples.add(once(rig, Setup.fastest(engine, workload, rig.tuning), input));

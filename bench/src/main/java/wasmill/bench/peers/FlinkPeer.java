@@ -50,42 +50,49 @@ public final class FlinkPeer {
     } else {
       flink.enableCheckpointing(Job.COMMIT_MS, CheckpointingMode.AT_LEAST_ONCE);
     }
-    var input = flink.fromSource(source(job), WatermarkStrategy.noWatermarks(), "source");
-    DataStream<Tuple2<byte[], byte[]>> output =
-        switch (job.workload()) {
-          case COPY, SPREAD, EXACTLY_ONCE -> input;
-          case FILTER -> input.filter(pair -> RegionFilter.keeps(pair.f1));
-          case REWRITE, LARGE, AVRO -> input.map(new Mapper(job));
-        };
-    output.sinkTo(sink(job));
+    if (FanOut.isNeeded(job.workload())) {
+      source(flink, job, new FlinkFanOut.Reader())
+          .flatMap(new FlinkFanOut(job))
+          .sinkTo(sink(job, new FlinkFanOut.Writer()));
+    } else {
+      var input = source(flink, job, new Pairs());
+      DataStream<Tuple2<byte[], byte[]>> output =
+          switch (job.workload().task) {
+            case COPY -> input;
+            case FILTER -> input.filter(pair -> RegionFilter.keeps(pair.f1));
+            default -> input.map(new Mapper(job));
+          };
+      var writer =
+          KafkaRecordSerializationSchema.<Tuple2<byte[], byte[]>>builder()
+              .setTopic(job.output())
+              .setKeySerializationSchema(new Field(0))
+              .setValueSerializationSchema(new Field(1));
+      output.sinkTo(sink(job, writer.build()));
+    }
     flink.execute();
   }
 
-  private static KafkaSource<Tuple2<byte[], byte[]>> source(Job job) {
-    return KafkaSource.<Tuple2<byte[], byte[]>>builder()
-        .setProperties(job.consumerSettings())
-        .setTopics(job.input())
-        .setGroupId(job.output())
-        .setStartingOffsets(OffsetsInitializer.earliest())
-        .setDeserializer(new Pairs())
-        .build();
+  private static <T> DataStream<T> source(
+      StreamExecutionEnvironment flink, Job job, KafkaRecordDeserializationSchema<T> reader) {
+    var source =
+        KafkaSource.<T>builder()
+            .setProperties(job.consumerSettings())
+            .setTopics(job.inputs())
+            .setGroupId(job.output())
+            .setStartingOffsets(OffsetsInitializer.earliest())
+            .setDeserializer(reader);
+    return flink.fromSource(source.build(), WatermarkStrategy.noWatermarks(), "source");
   }
 
-  private static KafkaSink<Tuple2<byte[], byte[]>> sink(Job job) {
-    String topic = job.output();
+  private static <T> KafkaSink<T> sink(Job job, KafkaRecordSerializationSchema<T> writer) {
     var sink =
-        KafkaSink.<Tuple2<byte[], byte[]>>builder()
+        KafkaSink.<T>builder()
             .setKafkaProducerConfig(job.producerSettings())
             .setDeliveryGuarantee(DeliveryGuarantee.AT_LEAST_ONCE)
-            .setRecordSerializer(
-                KafkaRecordSerializationSchema.<Tuple2<byte[], byte[]>>builder()
-                    .setTopic(topic)
-                    .setKeySerializationSchema(new Field(0))
-                    .setValueSerializationSchema(new Field(1))
-                    .build());
+            .setRecordSerializer(writer);
     if (job.exactlyOnce()) {
       sink.setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
-          .setTransactionalIdPrefix(topic)
+          .setTransactionalIdPrefix(job.output())
           .setTransactionNamingStrategy(TransactionNamingStrategy.POOLING)
           .setProperty("transaction.timeout.ms", "60000");
     }

@@ -7,14 +7,19 @@ import java.util.Properties;
 import java.util.function.UnaryOperator;
 import wasmill.bench.data.Workload;
 
-/** What a peer is asked to do. It reaches the peer's JVM as arguments. */
+/**
+ * What a peer is asked to do. It reaches the peer's JVM as arguments.
+ *
+ * @param authority is the certificate to trust, or empty for no TLS
+ */
 public record Job(
     Workload workload,
     Goal goal,
     RewriteForm form,
     String brokers,
     String registry,
-    String input,
+    String authority,
+    List<String> inputs,
     String output)
     implements Serializable {
 
@@ -31,7 +36,15 @@ public record Job(
   static final int COMMIT_MS = 5000;
 
   public List<String> arguments() {
-    return List.of(workload.name(), goal.name(), form.name(), brokers, registry, input, output);
+    return List.of(
+        workload.name(),
+        goal.name(),
+        form.name(),
+        brokers,
+        registry,
+        authority,
+        String.join(",", inputs),
+        output);
   }
 
   static Job parse(String[] args) {
@@ -42,7 +55,8 @@ public record Job(
         args[3],
         args[4],
         args[5],
-        args[6]);
+        List.of(args[6].split(",")),
+        args[7]);
   }
 
   boolean exactlyOnce() {
@@ -51,17 +65,30 @@ public record Job(
 
   /** The work on one value, for one thread; it returns null to drop the record. */
   UnaryOperator<byte[]> work() {
-    return switch (workload) {
-      case COPY, SPREAD, EXACTLY_ONCE -> value -> value;
+    return switch (workload.task) {
+      case COPY -> value -> value;
       case FILTER -> value -> RegionFilter.keeps(value) ? value : null;
-      case REWRITE, LARGE -> form.create();
+      case REWRITE -> form.create();
       case AVRO -> new AvroToJson(registry);
+      case PROTOBUF -> new ProtobufToJson();
+      case CSV -> new CsvToJson();
+      case SPLIT, ROUTE -> throw new IllegalStateException(workload + " needs a FanOut");
     };
   }
 
-  Properties consumerSettings() {
+  private Properties connection() {
     var settings = new Properties();
-    settings.putAll(Map.of("bootstrap.servers", brokers, "auto.offset.reset", "earliest"));
+    settings.put("bootstrap.servers", brokers);
+    if (!authority.isEmpty()) {
+      settings.put("security.protocol", "SSL");
+      settings.putAll(Map.of("ssl.truststore.type", "PEM", "ssl.truststore.location", authority));
+    }
+    return settings;
+  }
+
+  Properties consumerSettings() {
+    var settings = connection();
+    settings.put("auto.offset.reset", "earliest");
     if (exactlyOnce()) {
       settings.put("isolation.level", "read_committed");
     }
@@ -73,8 +100,8 @@ public record Job(
 
   /** Idempotence and acks=all are the producer's defaults. */
   Properties producerSettings() {
-    var settings = new Properties();
-    settings.putAll(Map.of("bootstrap.servers", brokers, "compression.type", "lz4"));
+    var settings = connection();
+    settings.put("compression.type", workload.codec());
     settings.putAll(
         switch (goal) {
           case THROUGHPUT ->

@@ -50,7 +50,7 @@ public final class LoopPeer {
       consumer.assign(
           IntStream.range(0, Workload.INPUT_PARTITIONS)
               .filter(partition -> partition % Job.THREADS == share)
-              .mapToObj(partition -> new TopicPartition(job.input(), partition))
+              .mapToObj(partition -> new TopicPartition(job.inputs().getFirst(), partition))
               .toList());
       if (job.exactlyOnce()) {
         producer.initTransactions();

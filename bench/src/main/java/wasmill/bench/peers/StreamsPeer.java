@@ -2,6 +2,7 @@ package wasmill.bench.peers;
 
 import java.util.Properties;
 import java.util.function.UnaryOperator;
+import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.serialization.Serdes;
 import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.StreamsBuilder;
@@ -21,14 +22,20 @@ public final class StreamsPeer {
     Job job = Job.parse(args);
     var bytes = Serdes.ByteArray();
     var builder = new StreamsBuilder();
-    KStream<byte[], byte[]> input = builder.stream(job.input(), Consumed.with(bytes, bytes));
-    KStream<byte[], byte[]> output =
-        switch (job.workload()) {
-          case COPY, SPREAD, EXACTLY_ONCE -> input;
-          case FILTER -> input.filter((_, value) -> RegionFilter.keeps(value));
-          case REWRITE, LARGE, AVRO -> input.processValues(() -> new Mapper(job.work()));
-        };
-    output.to(job.output(), Produced.with(bytes, bytes));
+    KStream<byte[], byte[]> input = builder.stream(job.inputs(), Consumed.with(bytes, bytes));
+    if (FanOut.isNeeded(job.workload())) {
+      input
+          .processValues(() -> new Spreader(FanOut.of(job)))
+          .to((_, routed, _) -> routed.topic, Produced.with(bytes, Routed.SERDE));
+    } else {
+      KStream<byte[], byte[]> output =
+          switch (job.workload().task) {
+            case COPY -> input;
+            case FILTER -> input.filter((_, value) -> RegionFilter.keeps(value));
+            default -> input.processValues(() -> new Mapper(job.work()));
+          };
+      output.to(job.output(), Produced.with(bytes, bytes));
+    }
 
     var streams = new KafkaStreams(builder.build(), settings(job));
     streams.setUncaughtExceptionHandler(error -> {
@@ -62,6 +69,25 @@ public final class StreamsPeer {
     @Override
     public void process(FixedKeyRecord<byte[], byte[]> record) {
       context().forward(record.withValue(work.apply(record.value())));
+    }
+  }
+
+  private record Routed(String topic, byte[] value) {
+    static final Serde<Routed> SERDE = Serdes.serdeFrom((_, routed) -> routed.value, Routed::new);
+  }
+
+  private static final class Spreader extends ContextualFixedKeyProcessor<byte[], byte[], Routed> {
+    private final FanOut work;
+
+    Spreader(FanOut work) {
+      this.work = work;
+    }
+
+    @Override
+    public void process(FixedKeyRecord<byte[], byte[]> record) {
+      work.apply(
+          record.value(),
+          (topic, value) -> context().forward(record.withValue(new Routed(topic, value))));
     }
   }
 }

@@ -3,16 +3,19 @@ package wasmill.bench.report;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toCollection;
 
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.function.DoubleBinaryOperator;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import wasmill.bench.figures.Figure;
 import wasmill.bench.figures.Sample.Measure;
+import wasmill.bench.figures.Wide;
 import wasmill.bench.rig.Engine;
 
 /** The results as Markdown. */
@@ -47,6 +50,7 @@ public record Tables(Results results) {
             new Column("Seconds", Measure.SECONDS, "%.2f"),
             new Column("CPU-seconds", Measure.CPU_SECONDS, "%.2f"),
             new Column("Peak MiB", Measure.MEMORY_MIB, "%.0f"))
+        + wide()
         + conditions();
   }
 
@@ -70,6 +74,33 @@ public record Tables(Results results) {
     }
     return table(
         title, row("Workload", e -> e.title, "Times the better peer", "Times the loop"), rows);
+  }
+
+  private String wide() {
+    Measure rate = Measure.RECORDS_PER_CPU_SECOND;
+    var rows = new ArrayList<List<String>>();
+    for (Section section : results.of(Figure.WIDE)) {
+      Series ours = section.series(WASMILL, rate);
+      rows.add(
+          List.of(
+              section.workload(),
+              ours.median("%,.0f"),
+              section.series(Engine.FLINK.title, rate).median("%,.0f"),
+              section.series(Engine.STREAMS.title, rate).median("%,.0f"),
+              ours.over(betterPeer(section, rate, Math::max)).medianAndSpread("%.2f"),
+              section.series(WASMILL, Measure.MEMORY_MIB).median("%.0f"),
+              section.series(Wide.SMALL, Measure.SECONDS).median("%.2f")));
+    }
+    var header =
+        List.of(
+            "Case",
+            WASMILL,
+            Engine.FLINK.title,
+            Engine.STREAMS.title,
+            "Times the better peer",
+            "wasmill's peak MiB",
+            "Seconds for a hundredth");
+    return table("Other cases, in records per CPU-second", header, rows);
   }
 
   private String memory() {
@@ -121,9 +152,11 @@ public record Tables(Results results) {
     results.sections().stream()
         .collect(
             groupingBy(
-                Section::conditions, LinkedHashMap::new, mapping(Tables::label, joining(", "))))
-        .forEach(
-            (conditions, labels) -> text.append("- " + conditions + " For: " + labels + ".\n"));
+                Section::conditions,
+                LinkedHashMap::new,
+                mapping(Tables::label, toCollection(LinkedHashSet::new))))
+        .forEach((conditions, labels) ->
+            text.append("- " + conditions + " For: " + String.join(", ", labels) + ".\n"));
     results.of(Figure.THROUGHPUT).stream()
         .flatMap(section -> section.samples().stream())
         .mapToDouble(sample -> sample.values().get(Measure.JIT_PERCENT))
@@ -136,11 +169,9 @@ public record Tables(Results results) {
   }
 
   private static String label(Section section) {
-    int runs = section.samples().size() / section.names().size();
-    return (section.workload() + " " + section.figure()).strip()
-        + " ("
-        + runs
-        + (runs == 1 ? " run)" : " runs)");
+    String first = section.names().getFirst();
+    long runs = section.samples().stream().filter(sample -> sample.name().equals(first)).count();
+    return section.figure() + " (" + runs + (runs == 1 ? " run)" : " runs)");
   }
 
   private static List<String> row(String first, Function<Engine, String> cell, String... last) {

@@ -3,12 +3,14 @@ package wasmill.bench.rig;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -28,15 +30,29 @@ public final class Cluster {
   private final Path dir;
   private final Admin admin;
 
-  Cluster(Path dir, boolean timed) throws IOException, InterruptedException {
+  Cluster(Path dir, boolean timed, boolean secure) throws IOException, InterruptedException {
     this.dir = dir;
     // The generator's timestamps are fixed, so retention by time would delete its records.
     var up = script("up", "--set", "log.retention.ms=-1");
+    if (secure) {
+      up.command().add("--secure");
+    }
     if (timed) {
       up.environment().put("KAFKA_JVM", FAST_BROKER);
     }
     brokers = output(up);
     admin = Admin.create(Map.of("bootstrap.servers", brokers));
+  }
+
+  /** The folder of the broker's data and certificates. */
+  Path data() throws IOException {
+    return Path.of(Files.readString(dir.resolve("data")).strip());
+  }
+
+  String tlsBrokers() throws IOException {
+    var listeners = new Properties();
+    listeners.load(new StringReader(Files.readString(data().resolve("listeners"))));
+    return listeners.getProperty("TLS");
   }
 
   /** Runs a command to its end and returns what it printed. */

@@ -6,18 +6,26 @@ import java.net.InetSocketAddress;
 import java.util.Map;
 import tools.jackson.databind.json.JsonMapper;
 import wasmill.bench.data.AvroOrders;
+import wasmill.bench.data.ProtobufOrders;
 
-/** As much of a schema registry as a reader needs: the orders' schema, by its id. */
+/** As much of a schema registry as a reader needs: the orders' schemas, by id. */
 final class Registry {
   private Registry() {}
 
   /** Serves until the program ends, and returns the URL. */
   static String start() throws IOException {
-    byte[] reply =
-        JsonMapper.shared().writeValueAsBytes(Map.of("schema", AvroOrders.SCHEMA.toString()));
     var server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    add(server, AvroOrders.SCHEMA_ID, "AVRO", AvroOrders.SCHEMA.toString());
+    add(server, ProtobufOrders.SCHEMA_ID, "PROTOBUF", ProtobufOrders.SCHEMA);
+    server.start();
+    return "http://127.0.0.1:" + server.getAddress().getPort();
+  }
+
+  private static void add(HttpServer server, int id, String type, String schema) {
+    byte[] reply =
+        JsonMapper.shared().writeValueAsBytes(Map.of("schemaType", type, "schema", schema));
     server.createContext(
-        "/schemas/ids/" + AvroOrders.SCHEMA_ID,
+        "/schemas/ids/" + id,
         exchange -> {
           try (exchange) {
             exchange.getResponseHeaders().set("Content-Type", "application/json");
@@ -25,7 +33,5 @@ final class Registry {
             exchange.getResponseBody().write(reply);
           }
         });
-    server.start();
-    return "http://127.0.0.1:" + server.getAddress().getPort();
   }
 }

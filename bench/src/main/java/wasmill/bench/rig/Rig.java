@@ -22,6 +22,7 @@ public final class Rig {
    * @param scale multiplies every backlog and waiting time
    * @param keep leaves the broker and its inputs for the next run
    * @param timed is false when only the outputs matter
+   * @param secure adds a TLS listener
    */
   public record Options(
       List<Engine> engines,
@@ -30,7 +31,8 @@ public final class Rig {
       double scale,
       List<String> wasmillFlags,
       boolean keep,
-      boolean timed) {}
+      boolean timed,
+      boolean secure) {}
 
   public final Options options;
   public final Cluster cluster;
@@ -44,9 +46,9 @@ public final class Rig {
     this.options = options;
     state = options.keep ? KEPT : scratch.resolve("kafka");
     boolean wasRunning = Files.exists(state.resolve("bootstrap"));
-    cluster = new Cluster(state, options.timed);
+    cluster = new Cluster(state, options.timed, options.secure);
     Runtime.getRuntime().addShutdownHook(new Thread(this::cleanUp));
-    commands = new Commands(cluster.brokers, Registry.start(), scratch, options);
+    commands = new Commands(cluster, Registry.start(), scratch, options);
     if (options.keep && !wasRunning) {
       System.err.println("The broker stays up until: scripts/kafka down --dir " + KEPT);
     }
@@ -66,7 +68,7 @@ public final class Rig {
 
   public Backlog backlog(Workload workload, long records)
       throws IOException, ExecutionException, InterruptedException {
-    return backlog(workload, records, 1, Workload.INPUT_PARTITIONS);
+    return backlog(workload, records, workload.inputTopics(), workload.inputPartitions());
   }
 
   /** Writes the input, unless a kept broker has it already. */
@@ -75,7 +77,7 @@ public final class Rig {
     String name =
         "%s-%s-%d-%dx%d".formatted(workload, options.shape, records, topicCount, partitions);
     // Beside the broker's data, so that the note goes when the records do.
-    Path note = Path.of(Files.readString(state.resolve("data")).strip(), name + ".json");
+    Path note = cluster.data().resolve(name + ".json");
     if (options.keep && Files.exists(note)) {
       return JsonMapper.shared().readValue(note, Backlog.class);
     }
@@ -102,7 +104,7 @@ public final class Rig {
   public Run start(Setup setup, Backlog input)
       throws IOException, ExecutionException, InterruptedException {
     String output = freshName("out");
-    cluster.create(List.of(output), input.workload().outputPartitions());
+    cluster.create(input.workload().outputs(output), input.workload().outputPartitions());
     List<String> command = commands.of(setup, input, output);
     if (options.keep && setup.engine() == Engine.WASMILL) {
       System.err.println(String.join(" ", command));
@@ -114,6 +116,13 @@ public final class Rig {
         output,
         command,
         scratch.resolve(output + ".log"));
+  }
+
+  /** Starts wasmill with its stdout as the sink. */
+  public Process print(Backlog input) throws IOException {
+    Setup setup = Setup.fastest(Engine.WASMILL, input.workload(), tuning);
+    var command = new ProcessBuilder(commands.of(setup, input, freshName("out")));
+    return command.redirectError(ProcessBuilder.Redirect.DISCARD).start();
   }
 
   private static String freshName(String prefix) {

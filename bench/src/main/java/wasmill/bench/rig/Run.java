@@ -20,7 +20,7 @@ public final class Run implements AutoCloseable {
   private final Cluster cluster;
   private final Engine engine;
   private final Workload workload;
-  private final String output;
+  private final List<String> outputs;
   private final Path log;
   private final Process process;
   private long progress;
@@ -46,7 +46,7 @@ public final class Run implements AutoCloseable {
     this.cluster = cluster;
     this.engine = engine;
     this.workload = workload;
-    this.output = output;
+    outputs = workload.outputs(output);
     this.log = log;
     checker = new Checker(cluster.brokers, workload, output);
     launchedAt = progressAt = System.nanoTime();
@@ -58,7 +58,10 @@ public final class Run implements AutoCloseable {
   /** Waits a moment, then asks the broker how many outputs it has. */
   public long pollWritten() throws IOException, ExecutionException, InterruptedException {
     Thread.sleep(10);
-    long written = cluster.written(output, workload.outputPartitions());
+    long written = 0;
+    for (String output : outputs) {
+      written += cluster.written(output, workload.outputPartitions());
+    }
     expectProgress(written);
     return written;
   }
@@ -117,6 +120,6 @@ public final class Run implements AutoCloseable {
   public void close() {
     process.destroyForcibly().onExit().join();
     checker.close();
-    cluster.delete(List.of(output));
+    cluster.delete(outputs);
   }
 }

@@ -42,7 +42,8 @@ public record Tuning(int version, Map<String, RewriteForm> forms, Map<String, Jv
   }
 
   public RewriteForm form(Workload workload) {
-    return forms.getOrDefault(workload.toString(), RewriteForm.STREAMING);
+    RewriteForm usual = forms.getOrDefault(Workload.REWRITE.toString(), RewriteForm.STREAMING);
+    return forms.getOrDefault(workload.toString(), usual);
   }
 
   public void store(Engine engine, Workload workload, Jvm jvm) throws IOException {

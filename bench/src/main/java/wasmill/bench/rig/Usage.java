@@ -27,7 +27,7 @@ public final class Usage {
   private final Path proc;
   private final Map<String, List<Path>> threadsByName = new HashMap<>();
 
-  Usage(long pid) {
+  public Usage(long pid) {
     this.pid = (int) pid;
     proc = Path.of("/proc/" + pid);
   }
