@@ -1,6 +1,8 @@
 //! Health, readiness, metrics and logs.
 
 use std::{
+    collections::BTreeSet,
+    fs,
     io::{Read, Write},
     net::{TcpListener, TcpStream},
 };
@@ -76,6 +78,33 @@ fn metrics_count_what_happened() {
         assert!(sum(&metrics, name) > 0.0, "{name}");
     }
     assert!(metrics.contains(&format!(r#"topic="{input}",partition="1""#)));
+}
+
+#[test]
+fn the_dashboard_the_alerts_and_the_manual_name_the_metrics_that_are_served() {
+    let input = Kafka::shared().filled(1, 1);
+    let mut running = Pipeline::reading(&input).probe(&[]).spawn("run", &LISTEN);
+    let address = running.address();
+    let names = |text: &str| -> BTreeSet<String> {
+        let words = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        let family = |name: &str| {
+            let parts = ["_bucket", "_count", "_sum"].iter();
+            parts.fold(name, |name, part| name.trim_end_matches(part)).to_owned()
+        };
+        words.filter(|word| word.starts_with("wasmill_")).map(family).collect()
+    };
+    let served = running.wait_for("a partition's and a module's metrics", |_| {
+        let metrics = get(&address, "/metrics").1;
+        let samples = metrics.lines().filter(|line| !line.starts_with('#'));
+        Some(names(&samples.collect::<Vec<_>>().join("\n")))
+            .filter(|it| it.contains("wasmill_lag") && it.contains("wasmill_module_seconds_total"))
+    });
+    let named_in = |file| names(&fs::read_to_string(repository(file)).unwrap());
+    assert_eq!(named_in("docs/operations.md"), served);
+    for file in ["ops/grafana-dashboard.json", "ops/prometheus-alerts.yml"] {
+        let named = named_in(file);
+        assert!(named.len() >= 3 && named.is_subset(&served), "{file} names {named:?}");
+    }
 }
 
 #[test]

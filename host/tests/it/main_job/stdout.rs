@@ -89,3 +89,13 @@ fn only_a_terminal_gets_a_progress_bar() {
     let screen = Process::feed(&mut terminal, b"").succeeded().stdout;
     assert!(screen.contains("\r\x1b[2K") && screen.contains("/s"), "{screen:?}");
 }
+
+#[test]
+fn the_demo_prints_the_masked_orders_with_no_broker() {
+    let folder = repository("examples/orders");
+    let mut demo = wasmill(["demo", &module("examples/orders")]);
+    let printed = Process::spawn(demo.arg(folder.join("input.jsonl"))).wait().succeeded().stdout;
+    let expected = std::fs::read_to_string(folder.join("expected.jsonl")).unwrap();
+    assert_eq!(printed.lines().count(), expected.lines().count());
+    assert!(printed.contains("***@") && printed.contains(r#""total":"#), "{printed}");
+}
