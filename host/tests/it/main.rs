@@ -6,7 +6,6 @@ mod delivery;
 mod examples;
 mod formats;
 pub mod harness;
-pub mod harness;
 mod main_job;
 mod positions;
 mod projects;
