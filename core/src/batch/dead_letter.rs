@@ -161,6 +161,33 @@ pub fn restore(letters: &Batch, pipeline: &str) -> Vec<Restored> {
     runs
 }
 
+/// What a dead letter's headers say of it.
+pub struct Cause<'a> {
+    pub topic: &'a str,
+    pub partition: i32,
+    pub offset: i64,
+    pub stage: &'a str,
+    pub culprit: &'a str,
+    pub message: &'a str,
+    pub stack_trace: Option<&'a str>,
+}
+
+impl<'a> Cause<'a> {
+    /// `None` unless these are the headers of one of this pipeline's dead letters.
+    pub fn of(headers: &[Header<'a>], pipeline: &str) -> Option<Self> {
+        let added = &headers[headers.iter().rposition(|(name, _)| *name == TOPIC)?..];
+        (text(added, PIPELINE)? == pipeline).then_some(Self {
+            topic: text(added, TOPIC)?,
+            partition: number(added, PARTITION)?,
+            offset: number(added, OFFSET)?,
+            stage: text(added, STAGE)?,
+            culprit: text(added, CLASS)?,
+            message: text(added, MESSAGE)?,
+            stack_trace: text(added, STACK_TRACE).filter(|trace| !trace.is_empty()),
+        })
+    }
+}
+
 fn text<'a>(headers: &[Header<'a>], name: &[u8]) -> Option<&'a str> {
     str::from_utf8(headers.iter().find(|header| header.0 == name)?.1?).ok()
 }

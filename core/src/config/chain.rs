@@ -45,7 +45,7 @@ impl Chain {
         inputs: Option<&Topics>,
     ) -> Result<Self> {
         let stages = stages(document, flags)?;
-        if inputs.is_some() {
+        if inputs.is_some() && document.upload.is_none() {
             for (stage, given) in &stages {
                 let missing = |cause| given.unreadable(format!("{cause}; is the module built?"));
                 stage.module.metadata().map_err(missing)?;

@@ -8,7 +8,7 @@ use toml::{
 };
 
 use super::{
-    Environment,
+    Environment, Upload,
     error::{ConfigError, Result},
     given::{FILE_LIMIT, Given, read_text},
     keys,
@@ -35,6 +35,8 @@ pub(super) struct Document<'a> {
     path: PathBuf,
     root: Node,
     pub environment: &'a Environment,
+    /// Stands in for the disk, if the file is a tenant's.
+    pub upload: Option<&'a Upload>,
 }
 
 impl<'a> Document<'a> {
@@ -46,16 +48,24 @@ impl<'a> Document<'a> {
             })
         };
         let text = path.map(read).transpose()?.unwrap_or_default();
-        let path = path.map(Path::to_owned).unwrap_or_default();
+        Self::parse(&text, path.map(Path::to_owned).unwrap_or_default(), environment, None)
+    }
+
+    pub fn parse(
+        text: &str,
+        path: PathBuf,
+        environment: &'a Environment,
+        upload: Option<&'a Upload>,
+    ) -> Result<Self> {
         let lines = Lines(text.match_indices('\n').map(|(at, _)| at).collect());
         // The parser's own message quotes the line, which may hold a password.
-        let table = DeTable::parse(&text).map_err(|error| {
+        let table = DeTable::parse(text).map_err(|error| {
             let line = lines.of(error.span().map_or(0, |span| span.start));
             let message = format!("not valid TOML: {}", error.message());
             ConfigError::at(format_args!("{}:{line}", path.display()), message)
         })?;
         let root = Node { line: 1, key: String::new(), value: lines.table(table.get_ref()) };
-        let document = Self { path, root, environment };
+        let document = Self { path, root, environment, upload };
         keys::check(&document.root())?;
         Ok(document)
     }
@@ -134,6 +144,10 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    pub fn upload(&self) -> Option<&'a Upload> {
+        self.document.upload
+    }
+
     pub fn place(&self) -> String {
         format!("{}:{}: {}", self.document.path.display(), self.node.line, self.name)
     }
@@ -179,6 +193,11 @@ impl<'a> Entry<'a> {
 
     pub fn text(&self) -> Result<Given> {
         let mut given = self.unexpanded()?;
+        if self.document.upload.is_some() && given.text.replace("$${", "").contains("${") {
+            return Err(self.error(
+                "a server fills in no ${…}; write the value, or in a setting { secret = \"NAME\" }",
+            ));
+        }
         let expanded = self.document.environment.expand(&given.text);
         let expanded = expanded.map_err(|cause| self.error(cause))?;
         if expanded != given.text {

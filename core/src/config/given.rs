@@ -134,7 +134,11 @@ pub(super) fn read_file(path: &Path, limit: ByteSize) -> std::io::Result<Vec<u8>
 }
 
 pub(super) fn read_text(path: &Path, limit: ByteSize) -> std::io::Result<String> {
-    match encoding_rs::UTF_8.decode(&read_file(path, limit)?) {
+    decode_text(&read_file(path, limit)?)
+}
+
+pub(super) fn decode_text(bytes: &[u8]) -> std::io::Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         _ => Err(std::io::Error::other("it is not UTF-8 text; save it as UTF-8")),
     }

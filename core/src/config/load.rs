@@ -22,15 +22,24 @@ impl Pipeline {
         let mut notes = Vec::new();
         let reading = Properties::gather(&document, flags, Side::Source, &mut notes)?;
         let writing = Properties::gather(&document, flags, Side::Sink, &mut notes)?;
+        Self::read(&document, flags, positions, (reading, writing), notes)
+    }
+
+    pub(super) fn read(
+        document: &Document<'_>,
+        flags: &Flags,
+        positions: FilePositions,
+        (reading, writing): (Properties, Properties),
+        mut notes: Vec<String>,
+    ) -> Result<Self> {
         let name = document.setting("name", "--name", &flags.name)?;
         let name = name.map(|name| name.name()).transpose()?;
-        let topics = topics::inputs(&document, flags)?;
-        let Chain { stages, routes, errors, limits } =
-            Chain::read(&document, flags, Some(&topics))?;
+        let topics = topics::inputs(document, flags)?;
+        let Chain { stages, routes, errors, limits } = Chain::read(document, flags, Some(&topics))?;
         let source =
-            source(&document, flags, positions, name.as_deref(), topics, &reading, &mut notes)?;
-        let sink = sink(&document, flags, routes, source.group.is_some(), &writing, &mut notes)?;
-        let schema_registry = schema_registry(&document, flags)?;
+            source(document, flags, positions, name.as_deref(), topics, &reading, &mut notes)?;
+        let sink = sink(document, flags, routes, source.group.is_some(), &writing, &mut notes)?;
+        let schema_registry = schema_registry(document, flags)?;
         // Both sides read the shared properties, and note the same things.
         notes.sort();
         notes.dedup();

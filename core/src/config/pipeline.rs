@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use secrecy::SecretString;
 
-use super::{Connection, FetchTuning, ProduceTuning};
+use super::{Connection, FetchTuning, Grants, ProduceTuning};
 use crate::position::Position;
 
 #[derive(Clone, Debug)]
@@ -48,6 +48,8 @@ pub enum Topics {
         text: String,
         /// Anchored at both ends.
         regex: regex::Regex,
+        /// What a tenant may read.
+        within: Option<Grants>,
     },
 }
 
@@ -55,7 +57,9 @@ impl Topics {
     pub fn contains(&self, topic: &str) -> bool {
         match self {
             Self::Named(names) => names.iter().any(|name| name == topic),
-            Self::Pattern { regex, .. } => regex.is_match(topic),
+            Self::Pattern { regex, within, .. } => {
+                within.as_ref().is_none_or(|grants| grants.allow(topic)) && regex.is_match(topic)
+            }
         }
     }
 }

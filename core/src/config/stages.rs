@@ -1,15 +1,15 @@
 //! The modules and their settings.
 
-use std::{collections::BTreeMap, ffi::OsStr};
+use std::{collections::BTreeMap, ffi::OsStr, io};
 
 use bytesize::ByteSize;
-use secrecy::SecretString;
+use secrecy::{ExposeSecret, SecretString};
 
 use super::{
-    Flags, Stage, StageKind,
+    Flags, Needs, Stage, StageKind,
     document::{Document, Entry, Value},
     error::{ConfigError, Result},
-    given::{Given, read_text},
+    given::{Given, decode_text, read_text},
 };
 use crate::spelling::quoted;
 
@@ -59,6 +59,26 @@ pub(super) fn stages(document: &Document<'_>, flags: &Flags) -> Result<Vec<(Stag
     chosen.into_iter().map(stage).collect()
 }
 
+/// The files and secrets that the stages name.
+pub(super) fn needs(document: &Document<'_>) -> Result<Needs> {
+    let mut needs = Needs::default();
+    let transforms = document.get("transforms").map(|entry| entry.list()).unwrap_or_default();
+    for stage in document.get("deserializer").into_iter().chain(transforms) {
+        needs.files.insert(module_of(&stage)?.text.trim().into());
+        for entry in stage.get("settings").map(|it| it.table()).transpose()?.unwrap_or_default() {
+            needs.files.extend(sole(&entry, "file")?.map(|it| it.text.trim().into()));
+            needs.secrets.extend(sole(&entry, "secret")?.map(|it| it.text.trim().into()));
+        }
+    }
+    Ok(needs)
+}
+
+/// The value of a table's only key.
+fn sole(entry: &Entry<'_>, key: &str) -> Result<Option<Given>> {
+    let value = entry.get(key).filter(|_| entry.table().is_ok_and(|table| table.len() == 1));
+    value.map(|value| value.text()).transpose()
+}
+
 fn module_of(stage: &Entry<'_>) -> Result<Given> {
     stage.get("module").ok_or_else(|| stage.error("needs module = \"FILE.wasm\""))?.text()
 }
@@ -104,13 +124,25 @@ fn settings<'a>(
 
 /// A string as it is, `{ file = … }` as that file's text, and any other value as JSON.
 fn setting(entry: &Entry<'_>) -> Result<String> {
-    let sole = |key| entry.get(key).filter(|_| entry.table().is_ok_and(|table| table.len() == 1));
-    if let Some(file) = sole("file") {
-        let file = file.text()?;
-        return read_text(&file.path(), SETTING_FILE_LIMIT).map_err(|cause| file.unreadable(cause));
+    if let Some(file) = sole(entry, "file")? {
+        let text = match entry.upload().map(|upload| upload.files.get(file.text.trim())) {
+            None => read_text(&file.path(), SETTING_FILE_LIMIT),
+            Some(Some(bytes)) if bytes.len() as u64 <= SETTING_FILE_LIMIT.as_u64() => {
+                decode_text(bytes)
+            }
+            Some(Some(_)) => {
+                Err(io::Error::other(format!("it is over the limit of {SETTING_FILE_LIMIT:.0}")))
+            }
+            Some(None) => Err(io::Error::other("it was not uploaded")),
+        };
+        return text.map_err(|cause| file.unreadable(cause));
     }
-    if sole("secret").is_some() {
-        return Err(entry.error("there is no store of secrets; use \"${VAR}\" or { file = … }"));
+    if let Some(name) = sole(entry, "secret")? {
+        let no_store =
+            || entry.error("there is no store of secrets; use \"${VAR}\" or { file = … }");
+        let secret = entry.upload().ok_or_else(no_store)?.secrets.get(name.text.trim());
+        let unset = || name.is_not("a secret of this tenant; store it with `wasmill secret set`");
+        return Ok(secret.ok_or_else(unset)?.expose_secret().to_owned());
     }
     match entry.node.value {
         Value::Text(_) => Ok(entry.text()?.text),

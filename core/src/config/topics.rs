@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Flags, TopicTemplate, Topics,
+    Flags, Grants, TopicTemplate, Topics,
     document::Document,
     error::{ConfigError, Result},
     given::Given,
@@ -20,7 +20,7 @@ pub(super) fn inputs(document: &Document<'_>, flags: &Flags) -> Result<Topics> {
     };
     match (names, pattern) {
         (Some(names), None) => named(&names),
-        (None, Some(pattern)) => matching(&pattern),
+        (None, Some(pattern)) => matching(&pattern, document.upload.map(|it| it.readable.clone())),
         (Some(_), Some(pattern)) => Err(pattern.error("give topics or a pattern, not both")),
         (None, None) => Err(ConfigError::new(
             "no topic to read: give -t TOPIC, or topics = [\"TOPIC\"] under [source]",
@@ -43,7 +43,7 @@ fn named(list: &Given) -> Result<Topics> {
     Ok(Topics::Named(names.into_iter().collect()))
 }
 
-fn matching(pattern: &Given) -> Result<Topics> {
+fn matching(pattern: &Given, within: Option<Grants>) -> Result<Topics> {
     let text = pattern.text.trim();
     if text.is_empty() {
         return Err(pattern.error("the pattern is empty"));
@@ -55,12 +55,12 @@ fn matching(pattern: &Given) -> Result<Topics> {
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
         pattern.is_not(format_args!("a regular expression ({cause}); an example is 'orders\\..*'"))
     })?;
-    Ok(Topics::Pattern { text: text.into(), regex })
+    Ok(Topics::Pattern { text: text.into(), regex, within })
 }
 
 const TOPIC_NAME: &str = "a topic name, which is 1 to 249 letters, digits, `.`, `_` or `-`";
 
-fn is_topic_name(name: &str) -> bool {
+pub(super) fn is_topic_name(name: &str) -> bool {
     let legal = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '-');
     (1..=249).contains(&name.len()) && name.chars().all(legal) && name != "." && name != ".."
 }

@@ -6,6 +6,7 @@ mod jaas;
 mod layers;
 mod member;
 mod sasl;
+mod tenant;
 mod tls;
 mod tuning;
 
@@ -30,9 +31,10 @@ impl Side {
 }
 
 /// The accepted properties of one side, under librdkafka's names.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Properties(BTreeMap<&'static str, Kept>);
 
+#[derive(Clone)]
 struct Kept {
     value: Given,
     /// Of two properties for one thing, the higher wins.
