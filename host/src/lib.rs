@@ -1,6 +1,6 @@
 //! Streams Kafka record batches through WebAssembly modules.
 //!
-//! Imports point one way: `cli` -> `pipeline` -> `kafka`, `sandbox`, `registry` -> `wasmill_core`.
+//! Imports point one way: `cli` -> `server` -> `pipeline` -> `kafka`, `sandbox`, `registry` -> `wasmill_core`.
 
 pub mod cli;
 mod kafka;
@@ -8,4 +8,5 @@ mod pipeline;
 mod project;
 pub mod registry;
 pub mod sandbox;
+mod server;
 mod waiting;

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use wasmill_core::config::{Environment, FilePositions, Flags, Pipeline};
 
 use super::exit::Exit;
+use crate::server::api::Range;
 
 // Values stay text here, so that a flag and its key in the file are read by the same rules.
-#[derive(Clone, clap::Args)]
+#[derive(Clone, Default, PartialEq, clap::Args)]
 #[group(skip)]
 pub struct PipelineArgs {
     /// A pipeline file (TOML); any flag beats it
@@ -104,6 +105,15 @@ impl PipelineArgs {
     pub fn load_with(&self, positions: FilePositions) -> Result<Pipeline, Exit> {
         let environment = Environment::of_this_process();
         Pipeline::load(&self.clone().into_flags(), positions, &environment).map_err(Exit::usage)
+    }
+
+    /// `None` if any flag is given but those of a range.
+    pub fn only_a_range(&self) -> Option<Range> {
+        let Self { file, start, stop, timezone, to, .. } = self.clone();
+        let kept = Self { file, start, stop, timezone, to, ..Self::default() };
+        let is_all = kept == *self;
+        let Self { start, stop, timezone, to, .. } = kept;
+        is_all.then_some(Range { start, stop, timezone, to, dead_letters: false })
     }
 
     fn into_flags(self) -> Flags {

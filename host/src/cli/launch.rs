@@ -59,6 +59,10 @@ impl Modules {
 }
 
 impl Args {
+    pub fn is_default(&self) -> bool {
+        matches!(self, Self { create_topics: false, format: PrintedAs::Json, listen: None, .. })
+    }
+
     pub async fn context(&self, setup: Setup) -> Result<Arc<Context>, Exit> {
         setup.config.notes.iter().for_each(|note| tracing::info!("{note}"));
         let Self { create_topics, format, shutdown_timeout, listen } = *self;

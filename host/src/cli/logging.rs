@@ -7,6 +7,9 @@ use std::{
 
 use indicatif::MultiProgress;
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::prelude::*;
+
+use crate::server::LogTap;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -36,8 +39,10 @@ impl Args {
             .with_target(false)
             .log_internal_errors(false);
         match self.log_format {
-            Format::Plain => log.with_ansi(std::io::stderr().is_terminal()).init(),
-            Format::Json => log.json().flatten_event(true).init(),
+            Format::Plain => {
+                log.with_ansi(std::io::stderr().is_terminal()).finish().with(LogTap).init()
+            }
+            Format::Json => log.json().flatten_event(true).finish().with(LogTap).init(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The command line: one file a command.
 
 mod build;
+mod client;
 mod demo;
 mod exit;
 mod flags;
@@ -15,6 +16,7 @@ mod progress;
 mod replay;
 mod reset;
 mod run;
+mod serve;
 mod table;
 mod test;
 
@@ -50,6 +52,28 @@ enum Command {
     Test(test::Args),
     /// Describe a module, and check that it loads
     Inspect(inspect::Args),
+    /// Host many tenants' pipelines behind an HTTP API and a web page
+    Serve(serve::Args),
+    /// Upload a pipeline with its modules to a server, and run it there
+    Deploy(client::deploy::Args),
+    /// List deployed pipelines
+    List(client::status::ListArgs),
+    /// Show a deployed pipeline's state, positions and versions
+    Status(client::status::StatusArgs),
+    /// Print a deployed pipeline's log
+    Logs(client::logs::Args),
+    /// Stop a deployed pipeline, and keep its progress
+    Pause(client::lifecycle::Args),
+    /// Start a paused or failed pipeline again
+    Resume(client::lifecycle::Args),
+    /// Go back to an earlier version of a deployed pipeline
+    Rollback(client::lifecycle::RollbackArgs),
+    /// Stop a deployed pipeline and forget it
+    Delete(client::lifecycle::DeleteArgs),
+    /// Manage a server's tenants
+    Tenant(client::tenant::Args),
+    /// Manage the secrets that deployed pipelines use
+    Secret(client::secret::Args),
     #[command(name = crate::sandbox::compiler::COMMAND, hide = true)]
     Compile(crate::sandbox::compiler::Caps),
     #[command(hide = true)]
@@ -77,6 +101,17 @@ impl Command {
             Self::Reset(args) => reset::run(args).await,
             Self::Test(args) => test::run(args).await,
             Self::Inspect(args) => inspect::run(args).await,
+            Self::Serve(args) => serve::run(args).await,
+            Self::Deploy(args) => client::deploy::run(args).await,
+            Self::List(args) => client::status::list(args).await,
+            Self::Status(args) => client::status::status(args).await,
+            Self::Logs(args) => client::logs::run(args).await,
+            Self::Pause(args) => client::lifecycle::run("pause", args).await,
+            Self::Resume(args) => client::lifecycle::run("resume", args).await,
+            Self::Rollback(args) => client::lifecycle::rollback(args).await,
+            Self::Delete(args) => client::lifecycle::delete(args).await,
+            Self::Tenant(args) => client::tenant::run(args).await,
+            Self::Secret(args) => client::secret::run(args).await,
             Self::Compile(caps) => crate::sandbox::compiler::child(&caps),
             Self::New(args) => new::run(args),
             Self::Build(args) => build::run(args),

@@ -1,15 +1,19 @@
 use anyhow::anyhow;
-use wasmill_core::{
-    config::{FilePositions, IfNoOffset, Pipeline},
-    position::{Position, Purpose},
-};
+use wasmill_core::config::{FilePositions, Pipeline};
 
 use super::{
+    client::{self, ranges::Deployed},
     exit::{Exit, Outcome},
     flags::PipelineArgs,
     launch::{self, Modules},
 };
-use crate::pipeline::{Setup, Survey, replay_group};
+use crate::{
+    pipeline::{Setup, Survey},
+    server::api::{Range, StartReplay},
+};
+
+const FINISHED_BEFORE: &str =
+    "this replay has finished already, so nothing is written; pass --again to repeat it";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +36,8 @@ pub struct Args {
     allow_stale: bool,
     #[command(flatten)]
     launch: launch::Args,
+    #[command(flatten)]
+    server: client::Args,
 }
 
 pub async fn run(mut args: Args) -> Outcome {
@@ -40,50 +46,43 @@ pub async fn run(mut args: Args) -> Outcome {
             "say what to replay: --start, such as --start '2h ago' or --start orders:0:1000, or --dead-letters"
         )));
     }
+    if let Some(deployed) = Deployed::find(&args.server, &args.pipeline)? {
+        return args.on_server(deployed).await;
+    }
     args.pipeline.stop.get_or_insert_with(|| "latest".into());
     let config = args.pipeline.load_with(FilePositions::Neither)?;
     launch::run(true, args.prepare(config)).await
 }
 
 impl Args {
+    async fn on_server(&self, deployed: Deployed) -> Outcome {
+        let Self { dead_letters, again, allow_stale, .. } = *self;
+        if !self.launch.is_default() {
+            return Err(Exit::usage(anyhow!(
+                "--create-topics, --format and --listen do not apply to a deployed pipeline"
+            )));
+        }
+        if self.dry_run {
+            return deployed.dry_run(dead_letters, self.limit.map(Into::into)).await;
+        }
+        let range = Range { dead_letters, ..Range::default() };
+        if !deployed.replay(StartReplay { range, again, allow_stale }).await? {
+            tracing::info!("{FINISHED_BEFORE}");
+        }
+        Ok(())
+    }
+
     async fn prepare(&self, config: Pipeline) -> Result<Option<(Survey, Modules)>, Exit> {
         let modules = Modules::load(&config).await?;
-        let setup = match self.dead_letters {
-            true => dead_letter_setup(config)?,
-            false => {
-                let group = replay_group(&config, &modules.program).filter(|_| !self.dry_run);
-                Setup { group, ..Setup::new(config, Purpose::Replay) }
-            }
-        };
-        let setup = Setup { dry_run: self.dry_run, limit: self.limit.map(Into::into), ..setup };
-        let context = self.launch.context(setup).await?;
-        let mut survey = Survey::take(&context).await?;
-
-        let is_finished = context.setup.purpose == Purpose::Replay && survey.is_finished();
-        if is_finished && !self.again {
-            let source = &context.setup.config.source;
-            if source
-                .stop
-                .iter()
-                .chain([&source.start])
-                .any(|position| matches!(position, Position::Ago(_)))
-            {
-                return Err(Exit::usage(anyhow!(
-                    "a replay of this relative range has finished before, when it meant other records. \
-                     Pass --again to replay what it means now"
-                )));
-            }
-            tracing::info!(
-                "this replay has finished already, so nothing is written; pass --again to repeat it"
-            );
+        let setup = Setup::replay(config, &modules.program, self.dead_letters, self.dry_run)?;
+        let context =
+            self.launch.context(Setup { limit: self.limit.map(Into::into), ..setup }).await?;
+        let is_guarded = !self.allow_stale && self.writes_to_live_sink(&context.setup.config);
+        let survey = Survey::take(&context).await?;
+        let Some(survey) = survey.admit_replay(self.again, is_guarded).await? else {
+            tracing::info!("{FINISHED_BEFORE}");
             return Ok(None);
-        }
-        if !self.allow_stale && self.writes_to_live_sink(&context.setup.config) {
-            survey.refuse_compacted_outputs().await?;
-        }
-        if is_finished {
-            survey = survey.again().await?;
-        }
+        };
         if let Some(group) = context.setup.group.as_ref().filter(|_| !self.dry_run) {
             tracing::info!("replaying in group {group}");
         }
@@ -100,17 +99,4 @@ impl Args {
             config.sink.routes.iter().any(|route| live.sink.routes.contains(route))
         })
     }
-}
-
-/// Dead letters are drained like any topic, in a group that remembers which have been sent again.
-fn dead_letter_setup(mut config: Pipeline) -> Result<Setup, Exit> {
-    let (Some(_), Some(group)) = (&config.errors.topic, &config.source.group) else {
-        return Err(Exit::usage(anyhow!(
-            "--dead-letters needs a pipeline with a name and a dead-letter topic (`topic` under [errors], or --dead-letter)"
-        )));
-    };
-    let group = Some(format!("{group}.dead-letters"));
-    (config.source.start, config.source.if_no_offset) =
-        (Position::GroupOffsets, IfNoOffset::Earliest);
-    Ok(Setup { group, dead_letters: true, ..Setup::new(config, Purpose::Run) })
 }

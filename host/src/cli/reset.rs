@@ -1,13 +1,13 @@
 use anyhow::anyhow;
-use serde::Serialize;
 use wasmill_core::{config::FilePositions, position::Purpose};
 
 use super::{
+    client::{self, ranges::Deployed},
     exit::{Exit, Outcome},
     flags::PipelineArgs,
     table,
 };
-use crate::pipeline::{Context, Setup, Survey};
+use crate::pipeline::{Context, ResetReport, Setup, Survey};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,17 +16,14 @@ pub struct Args {
     /// Print JSON in place of a table
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Serialize)]
-struct Row<'a> {
-    topic: &'a str,
-    partition: i32,
-    before: Option<i64>,
-    after: i64,
+    #[command(flatten)]
+    server: client::Args,
 }
 
 pub async fn run(mut args: Args) -> Outcome {
+    if let Some(deployed) = Deployed::find(&args.server, &args.pipeline)? {
+        return print(&deployed.reset().await?, args.json);
+    }
     args.pipeline.stop = None;
     let config = args.pipeline.load_with(FilePositions::StartOnly)?;
     args.pipeline.start = None;
@@ -39,22 +36,12 @@ pub async fn run(mut args: Args) -> Outcome {
     // Nothing is written to the outputs, so they need not exist.
     let context =
         Context::new(Setup { create_topics: true, ..Setup::new(config, Purpose::Reset) })?;
-    let mut survey = Survey::take(&context).await?;
-    if let Some(unmatched) = survey.unmatched_pattern() {
-        return Err(Exit::usage(anyhow!(unmatched)));
-    }
-    survey.reset(&group, &usual).await?;
-    tracing::info!("moved group {group} to {}", context.setup.config.source.start);
+    print(&Survey::take(&context).await?.reset(&group, &usual).await?, args.json)
+}
 
-    let rows = survey.plan.partitions.iter().map(|(partition, planned)| Row {
-        topic: &partition.topic,
-        partition: partition.partition,
-        before: survey.committed(partition),
-        after: planned.start.cursor.offset,
-    });
-    let rows = Vec::from_iter(rows);
-    table::print(match args.json {
-        true => serde_json::json!({ "partitions": rows }).to_string(),
-        false => table::render(&["topic", "partition", "before", "after"], &rows),
+fn print(report: &ResetReport, json: bool) -> Outcome {
+    table::print(match json {
+        true => serde_json::json!(report).to_string(),
+        false => table::render(&["topic", "partition", "before", "after"], &report.partitions),
     })
 }

@@ -14,7 +14,7 @@ use wasmill_core::{
     progress::{TopicId, TopicRegister},
 };
 
-use super::{Error, Metrics, Result};
+use super::{Error, Metrics, Result, Tenancy};
 use crate::kafka::{
     self, MemberIdentity,
     control::{Admin, Lookup},
@@ -42,6 +42,7 @@ pub struct Setup {
     pub format: Format,
     pub create_topics: bool,
     pub shutdown_timeout: Duration,
+    pub tenancy: Option<Tenancy>,
 }
 
 impl Setup {
@@ -56,6 +57,7 @@ impl Setup {
             format: Format::Json,
             create_topics: false,
             shutdown_timeout: Duration::ZERO,
+            tenancy: None,
         }
     }
 
@@ -93,6 +95,7 @@ pub struct Context {
 }
 
 /// The clients of the source or of the sink, which may sign in differently.
+#[derive(Clone)]
 pub(super) struct Side {
     pub dialer: Arc<Dialer>,
     pub cluster: Cluster,
@@ -103,6 +106,14 @@ impl Side {
     fn new(settings: &config::Connection) -> Result<Self> {
         let dialer = Arc::new(Dialer::new(settings.clone()).map_err(Error::refused)?);
         Ok(Self { cluster: Cluster::new(dialer.clone()), dialer, admin: Default::default() })
+    }
+
+    fn lent_by(Tenancy { dialer, admin, .. }: &Tenancy) -> Self {
+        Self {
+            dialer: dialer.clone(),
+            cluster: Cluster::new(dialer.clone()),
+            admin: Ok(admin.clone()).into(),
+        }
     }
 
     /// Made on first use, since it costs threads and connections.
@@ -116,6 +127,10 @@ impl Context {
     pub fn new(setup: Setup) -> Result<Arc<Self>> {
         let Pipeline { source, sink, .. } = &setup.config;
         let (start, stop) = (source.start.clone(), source.stop.clone());
+        let (reading, writing) = match setup.tenancy.as_ref().map(Side::lent_by) {
+            Some(side) => (side.clone(), side),
+            None => (Side::new(&source.connection)?, Side::new(&sink.connection)?),
+        };
         Ok(Arc::new(Self {
             metrics: Arc::new(Metrics::new(setup.name())),
             request: Request {
@@ -124,8 +139,8 @@ impl Context {
                 stop,
                 if_no_offset: source.if_no_offset,
             },
-            source: Side::new(&source.connection)?,
-            sink: Side::new(&sink.connection)?,
+            source: reading,
+            sink: writing,
             setup,
         }))
     }

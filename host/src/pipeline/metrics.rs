@@ -1,6 +1,9 @@
 //! What a pipeline tells Prometheus, its probes and its progress bar.
 
-use std::sync::{Mutex, atomic::AtomicU64};
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, atomic::AtomicU64},
+};
 
 use prometheus_client::{
     encoding::text::encode,
@@ -11,19 +14,21 @@ use wasmill_core::TopicPartition;
 
 type Labels = Vec<(&'static str, String)>;
 
+pub const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 const COMMIT_BUCKETS: [f64; 10] = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
 
 pub struct Metrics {
     registry: Registry,
     /// Why the pipeline is not ready, unless it is.
     unready: Mutex<Option<String>>,
+    positions: Mutex<BTreeMap<TopicPartition, PartitionGauges>>,
     pub records_in: Counter,
     pub records_out: Counter,
     pub bad_records: Counter,
     pub dead_letters: Counter,
     pub range_offsets: Gauge,
     pub range_offsets_done: Gauge,
-    pub(super) bytes_in: Counter,
+    pub bytes_in: Counter,
     pub(super) bytes_out: Counter,
     pub(super) fetches: Counter,
     pub(super) data_losses: Counter,
@@ -48,6 +53,7 @@ impl Metrics {
         let r = &mut registry;
         Self {
             unready: Mutex::new(Some("starting".into())),
+            positions: Mutex::default(),
             records_in: add(r, "records_in", "Source records processed"),
             records_out: add(r, "records_out", "Outputs made"),
             bad_records: add(r, "bad_records", "Source records that were rejected"),
@@ -104,22 +110,31 @@ impl Metrics {
     pub(super) fn add_partition(&self, partition: &TopicPartition) -> PartitionGauges {
         let labels = partition_labels(partition);
         self.partitions.inc();
-        PartitionGauges {
+        let gauges = PartitionGauges {
             current: self.current_offset.get_or_create_owned(&labels),
             committed: self.committed_offset.get_or_create_owned(&labels),
             lag: self.lag.get_or_create_owned(&labels),
-        }
+        };
+        self.positions.lock().unwrap().insert(partition.clone(), gauges.clone());
+        gauges
+    }
+
+    /// The partitions that this instance reads.
+    pub fn positions(&self) -> BTreeMap<TopicPartition, PartitionGauges> {
+        self.positions.lock().unwrap().clone()
     }
 
     pub(super) fn remove_partition(&self, partition: &TopicPartition) {
         self.partitions.dec();
+        self.positions.lock().unwrap().remove(partition);
         for family in [&self.current_offset, &self.committed_offset, &self.lag] {
             family.remove(&partition_labels(partition));
         }
     }
 }
 
-pub(super) struct PartitionGauges {
+#[derive(Clone)]
+pub struct PartitionGauges {
     pub current: Gauge,
     pub committed: Gauge,
     pub lag: Gauge,

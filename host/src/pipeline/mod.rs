@@ -7,20 +7,24 @@
 mod backlog;
 mod context;
 mod driver;
+mod keep;
 mod metrics;
 mod printer;
 mod replay;
+mod report;
 mod reset;
 mod survey;
 mod take_up;
+mod tenancy;
 mod topology;
 mod worker;
 
 pub use context::{Context, Setup};
-pub use driver::{Ending, run};
-pub use metrics::Metrics;
-pub use replay::replay_group;
+pub use driver::{Ending, Ready, Seat, run};
+pub use metrics::{Metrics, OPEN_METRICS};
+pub use report::{PlanReport, ResetReport};
 pub use survey::Survey;
+pub use tenancy::{Account, Tenancy};
 
 use crate::kafka;
 
@@ -31,6 +35,9 @@ pub enum Error {
     Refused(anyhow::Error),
     #[error(transparent)]
     Kafka(#[from] kafka::Error),
+    /// A bad record, or lost ones. A restart would meet the same again.
+    #[error(transparent)]
+    Data(anyhow::Error),
     #[error(transparent)]
     Failed(anyhow::Error),
 }
@@ -47,7 +54,7 @@ impl Error {
     }
 
     fn data_loss(loss: &wasmill_core::position::Loss) -> Self {
-        Self::failed(format_args!(
+        Self::Data(anyhow::anyhow!(
             "data was lost: {loss}. To go on from the first unread record, set on-data-loss = \
              \"continue\"; to choose the place, run `wasmill reset`"
         ))

@@ -2,15 +2,39 @@
 
 use secrecy::ExposeSecret;
 use wasmill_core::{
-    config::{Pipeline, Topics},
-    position::fingerprint,
+    config::{IfNoOffset, Pipeline, Topics},
+    position::{Position, Purpose, fingerprint},
 };
 
-use super::{Error, Result, Survey};
+use super::{Error, Result, Setup, Survey};
 use crate::sandbox::Program;
 
+impl Setup {
+    pub fn replay(
+        mut config: Pipeline,
+        program: &Program,
+        dead_letters: bool,
+        dry_run: bool,
+    ) -> Result<Self> {
+        if !dead_letters {
+            let group = replay_group(&config, program).filter(|_| !dry_run);
+            return Ok(Self { group, dry_run, ..Self::new(config, Purpose::Replay) });
+        }
+        let (Some(_), Some(group)) = (&config.errors.topic, &config.source.group) else {
+            return Err(Error::refused(
+                "--dead-letters needs a pipeline with a name and a dead-letter topic (`topic` under [errors], or --dead-letter)",
+            ));
+        };
+        // They are drained like any topic, in a group that remembers which have been sent again.
+        let group = Some(format!("{group}.dead-letters"));
+        (config.source.start, config.source.if_no_offset) =
+            (Position::GroupOffsets, IfNoOffset::Earliest);
+        Ok(Self { group, dead_letters, dry_run, ..Self::new(config, Purpose::Run) })
+    }
+}
+
 /// The same pipeline, modules, settings and range give the same group on every machine.
-pub fn replay_group(config: &Pipeline, program: &Program) -> Option<String> {
+fn replay_group(config: &Pipeline, program: &Program) -> Option<String> {
     let source = &config.source;
     let topics = match &source.topics {
         Topics::Named(names) => names.join(","),
@@ -38,8 +62,33 @@ pub(super) fn program_hash(program: &Program) -> String {
 }
 
 impl Survey {
+    /// The survey to run, or `None` if this replay has finished before and is not wanted `again`.
+    /// One that `is_guarded` may not write to a compacted topic.
+    pub async fn admit_replay(self, again: bool, is_guarded: bool) -> Result<Option<Self>> {
+        let Setup { purpose, config: Pipeline { source, .. }, .. } = &self.context.setup;
+        let is_finished = *purpose == Purpose::Replay && self.is_finished();
+        if is_finished && !again {
+            return match source
+                .stop
+                .iter()
+                .chain([&source.start])
+                .any(|it| matches!(it, Position::Ago(_)))
+            {
+                false => Ok(None),
+                true => Err(Error::refused(
+                    "a replay of this relative range has finished before, when it meant other records. \
+                     Pass --again to replay what it means now",
+                )),
+            };
+        }
+        if is_guarded {
+            self.refuse_compacted_outputs().await?;
+        }
+        Ok(Some(if is_finished { self.again().await? } else { self }))
+    }
+
     /// Whether an earlier launch has delivered the whole range.
-    pub fn is_finished(&self) -> bool {
+    fn is_finished(&self) -> bool {
         let mut partitions = self.plan.partitions.values();
         self.plan.sealed
             && partitions
@@ -47,7 +96,7 @@ impl Survey {
     }
 
     /// Forgets a finished replay, and plans it anew.
-    pub async fn again(self) -> Result<Self> {
+    async fn again(self) -> Result<Self> {
         let context = &self.context;
         let once = || async {
             let survey = Self::take(context).await?;
@@ -62,7 +111,7 @@ impl Survey {
     }
 
     /// Refuses to write old values over newer ones in a compacted topic.
-    pub async fn refuse_compacted_outputs(&self) -> Result<()> {
+    async fn refuse_compacted_outputs(&self) -> Result<()> {
         let context = &self.context;
         let topology =
             context.at_launch(|| self.topology.clone().with_targets(context, None)).await?;

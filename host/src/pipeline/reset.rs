@@ -2,21 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use wasmill_core::{
-    TopicPartition,
-    position::{Position, Why},
-};
+use wasmill_core::position::{Position, Why};
 
-use super::{Error, Result, Survey};
+use super::{Error, ResetReport, Result, Survey};
 use crate::kafka::control::Member;
 
 impl Survey {
-    pub fn committed(&self, partition: &TopicPartition) -> Option<i64> {
-        self.facts.commits.get(partition).map(|commit| commit.cursor.offset)
-    }
-
     /// Stores the plan, stamped so that a run with the start `usual` carries on from it too.
-    pub async fn reset(&mut self, group: &str, usual: &Position) -> Result<()> {
+    pub async fn reset(mut self, group: &str, usual: &Position) -> Result<ResetReport> {
+        if let Some(unmatched) = self.unmatched_pattern() {
+            return Err(Error::refused(unmatched));
+        }
         let context = &self.context;
         if context
             .at_launch(|| async { Ok(context.source.admin()?.has_members(group).await?) })
@@ -48,6 +44,7 @@ impl Survey {
         if let Err(error) = context.store_register(None, &self.topology.register(None)).await {
             tracing::debug!("{error}");
         }
-        Ok(())
+        tracing::info!("moved group {group} to {}", context.setup.config.source.start);
+        Ok(self.reset_report())
     }
 }

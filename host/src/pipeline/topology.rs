@@ -35,6 +35,10 @@ impl Topology {
     pub async fn of_sources(context: &Context, previous: Option<&Self>) -> Result<Self> {
         let (config, cluster) = (&context.setup.config, &context.source.cluster);
         let find = async |names: Vec<Arc<str>>| -> Result<Views> {
+            if let Some(tenancy) = &context.setup.tenancy {
+                let check = |name: &Arc<str>| tenancy.readable.check("read", name);
+                names.iter().try_for_each(check).map_err(Error::refused)?;
+            }
             let found = look(cluster, &names, previous.map_or(LOOKS_FOR_A_TOPIC, |_| 1)).await?;
             match names.iter().find(|name| !found.contains_key(*name)) {
                 Some(name) if previous.is_none() => Err(Error::refused(format_args!(
@@ -187,6 +191,9 @@ impl Topology {
                     return Err(Error::refused(format_args!(
                         "the pipeline would read its own output, topic {name}. Narrow the source, or write elsewhere"
                     )));
+                }
+                if let Some(tenancy) = &context.setup.tenancy {
+                    tenancy.writable.check("write", &name).map_err(Error::refused)?;
                 }
                 let partitions = wanted.entry(name.into()).or_default();
                 *partitions = view.partitions().max(*partitions);

@@ -1,4 +1,4 @@
-//! Confluent's REST API: the two requests that read a schema.
+//! Confluent's REST API: the requests that read a schema.
 
 use std::{error::Error, fs, time::Duration};
 
@@ -17,6 +17,7 @@ const MAX_REPLY_BYTES: usize = 16 << 20;
 /// No such subject, version or schema; then the same for one that was deleted.
 const NOT_FOUND_CODES: [u32; 5] = [40401, 40402, 40403, 40404, 40406];
 
+#[derive(Clone)]
 pub struct Client {
     http: reqwest::Client,
     base: Url,
@@ -65,12 +66,36 @@ impl Client {
         Ok(Self { http: http.build()?, base, settings: settings.clone() })
     }
 
-    /// Retries an outage for ever.
     pub async fn get(&self, lookup: &Lookup) -> Result<Option<Schema>, Refused> {
+        let schema = |reply: SchemaReply| {
+            Some(Schema {
+                id: if let Lookup::Id(id) = lookup { *id } else { reply.id? },
+                format: reply.schema_type.unwrap_or_else(|| "AVRO".into()),
+                text: reply.schema,
+                references: reply.references.unwrap_or_default(),
+            })
+        };
+        self.ask(self.url(lookup), |body| schema(serde_json::from_slice(body).ok()?)).await
+    }
+
+    /// The subjects that hold the schema with this id.
+    pub async fn subjects(&self, id: u32) -> Result<Vec<String>, Refused> {
+        let mut url = self.url(&Lookup::Id(id));
+        url.iter_mut().flat_map(Url::path_segments_mut).for_each(|mut it| _ = it.push("subjects"));
+        Ok(self.ask(url, |body| serde_json::from_slice(body).ok()).await?.unwrap_or_default())
+    }
+
+    /// Retries an outage for ever.
+    async fn ask<T>(
+        &self,
+        address: Option<Url>,
+        read: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>, Refused> {
+        let Some(address) = address else { return Ok(None) };
         let url = &self.settings.url;
         let mut wait = FIRST_RETRY;
         loop {
-            match self.request(lookup).await {
+            match self.request(address.clone(), &read).await {
                 Ok(answer) => return Ok(answer),
                 Err(Trouble::Refusal(problem)) => {
                     return Err(Refused { url: url.clone(), problem });
@@ -84,8 +109,11 @@ impl Client {
         }
     }
 
-    async fn request(&self, lookup: &Lookup) -> Result<Option<Schema>, Trouble> {
-        let Some(url) = self.url(lookup) else { return Ok(None) };
+    async fn request<T>(
+        &self,
+        url: Url,
+        read: impl Fn(&[u8]) -> Option<T>,
+    ) -> Result<Option<T>, Trouble> {
         let mut request = (self.http.get(url))
             .header(ACCEPT, "application/vnd.schemaregistry.v1+json, application/json");
         if let Some(username) = &self.settings.username {
@@ -102,17 +130,7 @@ impl Client {
         };
         let code = || serde_json::from_slice(&body).ok().map(|reply: ErrorReply| reply.error_code);
         match status {
-            StatusCode::OK => {
-                let reply: SchemaReply =
-                    serde_json::from_slice(&body).map_err(|_| not_a_registry())?;
-                let id = if let Lookup::Id(id) = lookup { Some(*id) } else { reply.id };
-                Ok(Some(Schema {
-                    id: id.ok_or_else(not_a_registry)?,
-                    format: reply.schema_type.unwrap_or_else(|| "AVRO".into()),
-                    text: reply.schema,
-                    references: reply.references.unwrap_or_default(),
-                }))
-            }
+            StatusCode::OK => read(&body).map(Some).ok_or_else(not_a_registry),
             // A wrong URL gives a 404 too, and must not make every record a bad one.
             StatusCode::NOT_FOUND if code().is_some_and(|code| NOT_FOUND_CODES.contains(&code)) => {
                 Ok(None)

@@ -11,7 +11,7 @@ use std::{
 };
 
 use serde::Deserialize;
-use wasmill_core::config::SchemaRegistry;
+use wasmill_core::config::{Grants, SchemaRegistry};
 
 use self::{cache::Cache, folder::Folder, http::Client};
 
@@ -66,6 +66,8 @@ enum Source {
 
 struct Remote {
     client: Client,
+    /// The topics whose subjects are shown, if not all are.
+    visible: Option<Vec<Grants>>,
     cache: Mutex<Cache>,
     /// Instances all want the same schema at once, and one request serves them.
     turn: tokio::sync::Mutex<()>,
@@ -74,9 +76,20 @@ struct Remote {
 impl Registry {
     /// Checks the settings. Nothing is sent until a module asks for a schema.
     pub fn connect(settings: &SchemaRegistry) -> anyhow::Result<Self> {
-        let remote =
-            Remote { client: Client::new(settings)?, cache: Mutex::default(), turn: ().into() };
-        Ok(Self(Arc::new(Source::Remote(Box::new(remote)))))
+        Ok(Self::remote(Client::new(settings)?, None))
+    }
+
+    /// The same registry with a cache of its own, in which only the subjects of these topics exist.
+    pub fn limited_to(&self, topics: Vec<Grants>) -> Self {
+        match &*self.0 {
+            Source::Folder(_) => self.clone(),
+            Source::Remote(remote) => Self::remote(remote.client.clone(), Some(topics)),
+        }
+    }
+
+    fn remote(client: Client, visible: Option<Vec<Grants>>) -> Self {
+        let remote = Remote { client, visible, cache: Mutex::default(), turn: ().into() };
+        Self(Arc::new(Source::Remote(Box::new(remote))))
     }
 
     /// Reads every schema in a folder.
@@ -103,13 +116,28 @@ impl Registry {
         if let Some(answer) = self.cached(lookup) {
             return Ok(answer);
         }
-        let answer = remote.client.get(lookup).await?.map(Arc::new);
+        let answer = match remote.shows(lookup).await? {
+            true => remote.client.get(lookup).await?.map(Arc::new),
+            false => None,
+        };
         remote.cache().insert(lookup.clone(), answer.clone(), Instant::now());
         Ok(answer)
     }
 }
 
 impl Remote {
+    async fn shows(&self, lookup: &Lookup) -> Result<bool, Refused> {
+        let Some(visible) = &self.visible else { return Ok(true) };
+        let is_shown = |subject: &String| {
+            let topic = subject.strip_suffix("-value").or_else(|| subject.strip_suffix("-key"));
+            visible.iter().any(|grants| grants.allow(topic.unwrap_or(subject)))
+        };
+        Ok(match lookup {
+            Lookup::Id(id) => self.client.subjects(*id).await?.iter().any(is_shown),
+            Lookup::Subject { subject, .. } => is_shown(subject),
+        })
+    }
+
     fn cache(&self) -> MutexGuard<'_, Cache> {
         self.cache.lock().expect("nothing panics under the lock")
     }

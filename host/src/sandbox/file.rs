@@ -105,10 +105,21 @@ pub fn kind_name(kind: StageKind) -> &'static str {
 
 impl ModuleFile {
     pub fn read(path: &Path) -> Result<Self, LoadError> {
+        Self::at(path, read_bounded(path))
+    }
+
+    pub(super) fn uploaded(path: &Path, bytes: Option<&bytes::Bytes>) -> Result<Self, LoadError> {
+        let bytes = match bytes {
+            None => Err(Problem::Missing),
+            Some(bytes) if bytes.len() as u64 > limits::FILE_BYTES => Err(Problem::TooLarge),
+            Some(bytes) => Ok(bytes.to_vec()),
+        };
+        Self::at(path, bytes)
+    }
+
+    fn at(path: &Path, bytes: Result<Vec<u8>, Problem>) -> Result<Self, LoadError> {
         let name = one_line(&path.file_name().unwrap_or_default().to_string_lossy());
-        read_bounded(path)
-            .and_then(|bytes| Self::parse(name.into(), bytes))
-            .map_err(|problem| problem.at(path))
+        bytes.and_then(|bytes| Self::parse(name.into(), bytes)).map_err(|problem| problem.at(path))
     }
 
     pub fn sha256_hex(&self) -> String {

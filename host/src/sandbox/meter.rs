@@ -141,6 +141,6 @@ impl Wake for Meter {
     }
 }
 
-fn thread_time() -> Duration {
+pub(super) fn thread_time() -> Duration {
     clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
 }

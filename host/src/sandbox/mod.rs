@@ -20,19 +20,24 @@ mod meter;
 mod pool;
 mod program;
 mod stage;
+mod throttle;
 
 use std::{
+    collections::BTreeMap,
     num::NonZeroUsize,
+    path::Path,
     sync::{Arc, OnceLock},
     time::Instant,
 };
 
+use bytes::Bytes;
 pub use chain::{Applied, Chain, Rejection};
-pub use fault::ModuleFault;
+pub use fault::{ModuleFault, one_line};
 pub use file::{LoadError, ModuleFile, kind_name};
 pub use limits::size;
 pub use pool::Share;
 pub use program::{ModuleInfo, Program};
+pub use throttle::Throttle;
 use wasmill_core::config;
 
 use self::{clock::Clock, pool::Pool, program::Loader};
@@ -80,16 +85,41 @@ impl Sandbox {
         limits: config::Limits,
         registry: Option<Registry>,
     ) -> Result<Program, LoadError> {
+        self.load_from(stages, limits, registry, ModuleFile::read).await
+    }
+
+    /// As [`load_with`](Self::load_with), from files in memory. The disk is not looked at.
+    pub async fn load_uploaded(
+        &self,
+        stages: &[config::Stage],
+        limits: config::Limits,
+        registry: Option<Registry>,
+        files: BTreeMap<String, Bytes>,
+    ) -> Result<Program, LoadError> {
+        let read =
+            move |path: &Path| ModuleFile::uploaded(path, files.get(&*path.to_string_lossy()));
+        self.load_from(stages, limits, registry, read).await
+    }
+
+    async fn load_from(
+        &self,
+        stages: &[config::Stage],
+        limits: config::Limits,
+        registry: Option<Registry>,
+        read: impl Fn(&Path) -> Result<ModuleFile, LoadError> + Send + 'static,
+    ) -> Result<Program, LoadError> {
         if stages.is_empty() {
             return Ok(Program::default());
         }
         let (sandbox, stages) = (self.clone(), stages.to_vec());
+        let span = tracing::Span::current();
         let loading = tokio::task::spawn_blocking(move || {
+            let _entered = span.enter();
             let loader = sandbox.loader.get_or_init(|| sandbox.start_loader());
             loader
                 .as_ref()
                 .map_err(|cause| LoadError::Engine(cause.clone()))?
-                .load(&stages, limits, registry)
+                .load(&stages, limits, registry, read)
         });
         loading.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }

@@ -16,6 +16,8 @@ use std::{
 use async_task::{Runnable, ScheduleInfo, WithInfo};
 use tracing::Instrument;
 
+use super::throttle::{Throttle, paced};
+
 /// How much unused time a share may save up. With none, a share that pauses between jobs would
 /// lose each pause to its neighbours; with no bound, a long rest would let it starve them.
 const CREDIT: Duration = Duration::from_millis(50);
@@ -54,9 +56,15 @@ struct Account {
 pub struct Share {
     pool: Arc<Pool>,
     account: Arc<Account>,
+    cpu: Option<Arc<Throttle>>,
 }
 
 impl Share {
+    /// Its jobs also pay this for their processor seconds, and wait while it is in debt.
+    pub fn held_to(self, cpu: Arc<Throttle>) -> Self {
+        Self { cpu: Some(cpu), ..self }
+    }
+
     /// Starts a job on the pool, in the caller's tracing span. Dropping the future cancels the job,
     /// and a panic in the job is raised in whoever awaits it.
     pub fn run<T, F>(&self, job: F) -> impl Future<Output = T> + Send + 'static + use<T, F>
@@ -64,7 +72,7 @@ impl Share {
         T: Send + 'static,
         F: Future<Output = T> + Send + 'static,
     {
-        let (share, job) = (self.clone(), job.in_current_span());
+        let (share, job) = (self.clone(), paced(self.cpu.clone(), job.in_current_span()));
         let schedule = WithInfo(move |job, info| share.pool.enqueue(&share.account, job, info));
         let (runnable, task) =
             async_task::Builder::new().propagate_panic(true).spawn(|()| job, schedule);
@@ -92,7 +100,7 @@ impl Pool {
 
     pub fn share(self: &Arc<Self>) -> Share {
         let account = Account { id: self.next_share.fetch_add(1, Relaxed), used_nanos: 0.into() };
-        Share { pool: self.clone(), account: Arc::new(account) }
+        Share { pool: self.clone(), account: Arc::new(account), cpu: None }
     }
 
     pub fn preempt_with(&self, preempt: impl Fn() + Send + Sync + 'static) {

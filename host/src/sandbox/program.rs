@@ -2,8 +2,9 @@
 
 use std::{
     collections::BTreeMap,
+    path::Path,
     sync::{
-        Arc,
+        Arc, Mutex, Weak,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
@@ -57,7 +58,7 @@ struct Usage {
 pub(super) struct Module {
     pub info: ModuleInfo,
     pub kind: StageKind,
-    pub code: InstancePre<State>,
+    pub code: Arc<InstancePre<State>>,
     pub init: ComponentExportIndex,
     pub apply: ComponentExportIndex,
     pub core_instances: usize,
@@ -108,11 +109,18 @@ pub(super) struct Loader {
     linker: Linker<State>,
     cache: Cache,
     clock: Clock,
+    /// Pipelines with the same module share its code. By the file's hash.
+    in_use: Mutex<BTreeMap<[u8; 32], Weak<InstancePre<State>>>>,
 }
 
 impl Loader {
     pub fn new(engine: Engine, clock: Clock) -> wasmtime::Result<Self> {
-        Ok(Self { linker: imports::linker(&engine)?, cache: Cache::open(engine), clock })
+        Ok(Self {
+            linker: imports::linker(&engine)?,
+            cache: Cache::open(engine),
+            clock,
+            in_use: Mutex::default(),
+        })
     }
 
     /// Blocks, for as long as the compiler takes.
@@ -121,10 +129,11 @@ impl Loader {
         stages: &[config::Stage],
         limits: Limits,
         registry: Option<Registry>,
+        read: impl Fn(&Path) -> Result<ModuleFile, LoadError>,
     ) -> Result<Program, LoadError> {
         // A wrong file is reported before any time goes into compiling the others.
         let read = |stage: &config::Stage| {
-            let file = ModuleFile::read(&stage.module)?;
+            let file = read(&stage.module)?;
             file.export(stage.kind).map_err(|problem| problem.at(&stage.module))?;
             Ok(file)
         };
@@ -137,6 +146,20 @@ impl Loader {
         Ok(Program { infos: modules.iter().map(|module| module.info.clone()).collect(), modules })
     }
 
+    fn code(&self, file: &ModuleFile) -> Result<Arc<InstancePre<State>>, Problem> {
+        let in_use = || self.in_use.lock().expect("nothing panics under the lock");
+        if let Some(code) = in_use().get(&file.sha256).and_then(Weak::upgrade) {
+            return Ok(code);
+        }
+        let code = self.linker.instantiate_pre(&self.cache.compiled(file)?);
+        let code =
+            Arc::new(code.map_err(|error| Problem::Imports(one_line(&format!("{error:#}"))))?);
+        let mut in_use = in_use();
+        in_use.retain(|_, code| code.strong_count() > 0);
+        in_use.insert(file.sha256, Arc::downgrade(&code));
+        Ok(code)
+    }
+
     fn link(
         &self,
         stage: &config::Stage,
@@ -144,9 +167,7 @@ impl Loader {
         limits: Limits,
         registry: Option<Registry>,
     ) -> Result<Module, Problem> {
-        let component = self.cache.compiled(file)?;
-        let code = (self.linker.instantiate_pre(&component))
-            .map_err(|error| Problem::Imports(one_line(&format!("{error:#}"))))?;
+        let code = self.code(file)?;
         let interface = file.export(stage.kind)?;
         Ok(Module {
             info: ModuleInfo {

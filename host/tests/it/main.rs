@@ -10,5 +10,5 @@ mod main_job;
 mod positions;
 mod projects;
 mod sandbox;
-mod trying;
 mod security;
+mod trying;

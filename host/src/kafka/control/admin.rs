@@ -174,9 +174,20 @@ impl Admin {
 
     /// With the brokers' default replication. A topic that exists already is left as it is.
     pub async fn create_topics(&self, partitions: &BTreeMap<Arc<str>, i32>) -> Result<()> {
-        let topics = partitions
-            .iter()
-            .map(|(name, &count)| NewTopic::new(name, count, TopicReplication::Fixed(-1)));
+        self.create_topics_with(partitions, -1, &[]).await
+    }
+
+    /// `replicas` may be -1 for the brokers' default.
+    pub async fn create_topics_with(
+        &self,
+        partitions: &BTreeMap<Arc<str>, i32>,
+        replicas: i32,
+        settings: &[(&str, &str)],
+    ) -> Result<()> {
+        let topics = partitions.iter().map(|(name, &count)| NewTopic {
+            config: settings.to_vec(),
+            ..NewTopic::new(name, count, TopicReplication::Fixed(replicas))
+        });
         let (topics, options) = (Vec::from_iter(topics), self.options());
         let created = self.client().create_topics(&topics, &options);
         for result in created.await.map_err(|error| from_error(error, "creating topics"))? {

@@ -104,6 +104,11 @@ impl Cluster {
         self.shared.topics(names).await
     }
 
+    /// How many brokers the last answer about topics named.
+    pub fn brokers(&self) -> usize {
+        self.shared.state.lock().unwrap().brokers.len()
+    }
+
     /// Has the topic looked up again soon.
     pub fn mark_stale(&self, topic: &Arc<str>) {
         if self.shared.state.lock().unwrap().stale.insert(topic.clone()) {

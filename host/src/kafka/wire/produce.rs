@@ -36,21 +36,7 @@ pub(super) fn produce(
     timeout: Duration,
     mut batches: Vec<Framed>,
 ) -> impl Future<Output = Replies> + Send + use<> {
-    let topics = batches.chunk_by_mut(|a, b| a.partition.topic == b.partition.topic).map(|run| {
-        let name = topic_name(&run[0].partition.topic);
-        let partitions = run.iter_mut().map(|batch| {
-            PartitionProduceData::default()
-                .with_index(batch.partition.partition)
-                .with_records(Some(std::mem::take(&mut batch.bytes).into()))
-        });
-        TopicProduceData::default().with_name(name).with_partition_data(partitions.collect())
-    });
-    let request = ProduceRequest::default()
-        .with_transactional_id(transactional_id)
-        .with_acks(ACKS_ALL)
-        .with_timeout_ms(timeout.as_millis() as i32)
-        .with_topic_data(topics.collect());
-    let response = link.call(request, Duration::ZERO);
+    let response = link.call(request(transactional_id, timeout, &mut batches), Duration::ZERO);
     async move {
         let response = response.await;
         let mut answers = HashMap::new();
@@ -71,6 +57,41 @@ pub(super) fn produce(
         };
         batches.into_iter().map(reply).collect()
     }
+}
+
+/// One batch, and the offset that it was stored at.
+pub(super) async fn produce_at(
+    link: &Link,
+    transactional_id: Option<TransactionalId>,
+    timeout: Duration,
+    mut batch: Framed,
+) -> Result<(Reply, i64)> {
+    let request = request(transactional_id, timeout, std::slice::from_mut(&mut batch));
+    let response = link.call(request, Duration::ZERO).await?;
+    let answer = response.responses.first().and_then(|topic| topic.partition_responses.first());
+    let answer = answer.ok_or_else(|| Error::transient("the broker did not answer"))?;
+    Ok((judge(&batch.partition, answer)?, answer.base_offset))
+}
+
+fn request(
+    transactional_id: Option<TransactionalId>,
+    timeout: Duration,
+    batches: &mut [Framed],
+) -> ProduceRequest {
+    let topics = batches.chunk_by_mut(|a, b| a.partition.topic == b.partition.topic).map(|run| {
+        let name = topic_name(&run[0].partition.topic);
+        let partitions = run.iter_mut().map(|batch| {
+            PartitionProduceData::default()
+                .with_index(batch.partition.partition)
+                .with_records(Some(std::mem::take(&mut batch.bytes).into()))
+        });
+        TopicProduceData::default().with_name(name).with_partition_data(partitions.collect())
+    });
+    ProduceRequest::default()
+        .with_transactional_id(transactional_id)
+        .with_acks(ACKS_ALL)
+        .with_timeout_ms(timeout.as_millis() as i32)
+        .with_topic_data(topics.collect())
 }
 
 fn judge(partition: &TopicPartition, answer: &PartitionProduceResponse) -> Result<Reply> {

@@ -63,8 +63,11 @@ pub(super) async fn idempotent_session(cluster: &Cluster) -> Result<Session> {
 impl Transactions {
     /// The id is random, since it is the group that fences an outdated instance.
     pub fn new(cluster: &Cluster, group: &str, timeout: Duration) -> Self {
-        let id = format!("{group}.{:032x}", fastrand::u128(..));
-        let own = Coordinator::of_transaction(cluster.clone(), &id);
+        Self::with_id(cluster, &format!("{group}.{:032x}", fastrand::u128(..)), group, timeout)
+    }
+
+    pub fn with_id(cluster: &Cluster, id: &str, group: &str, timeout: Duration) -> Self {
+        let own = Coordinator::of_transaction(cluster.clone(), id);
         Self { own, group: Coordinator::of_group(cluster.clone(), group), timeout }
     }
 

@@ -64,7 +64,16 @@ impl Driver {
         }
         let (ticket, first_offset, bytes) = (task.ticket, task.range.start, text.len());
         self.delivering.printing_bytes += bytes;
-        let printed = self.delivering.printer.print(text);
+        let printed = match &self.context.setup.tenancy {
+            None => self.delivering.printer.print(text).left_future(),
+            Some(tenancy) => {
+                tenancy.printed.lock().unwrap().append(&mut text);
+                if tenancy.has_printed_enough() {
+                    self.delivering.limit = Some(0);
+                }
+                std::future::ready(Ok(())).right_future()
+            }
+        };
         self.chores.push(
             printed
                 .map(move |result| Chore::Printed { ticket, first_offset, bytes, result })

@@ -1,9 +1,6 @@
 //! From a survey to a running pipeline, and the leaving of its group at the end.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
 use tokio_util::sync::CancellationToken;
 use wasmill_core::{
@@ -14,11 +11,8 @@ use wasmill_core::{
 use super::*;
 use crate::{
     pipeline::{Error, Survey},
-    sandbox::{Program, Sandbox},
+    sandbox::{Program, Sandbox, Share},
 };
-
-/// Past this, the group is left to notice by itself that the member has gone.
-const LEAVE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Runs until the stop is reached, something fails, or `stop` is cancelled.
 pub async fn run(
@@ -27,36 +21,74 @@ pub async fn run(
     program: Program,
     stop: CancellationToken,
 ) -> Result<Ending> {
-    let Some(launched) = stop.run_until_cancelled(launch(survey, sandbox, program)).await else {
+    let Some(ready) = stop.run_until_cancelled(Ready::new(survey, sandbox, program)).await else {
         return Ok(Ending::Stopped);
     };
-    let mut driver = launched?;
-    let ending = driver.drive(&stop).await;
-    driver.report(Instant::now());
-    if let Some(member) = driver.membership.into_member() {
-        let _ = tokio::time::timeout(LEAVE_PATIENCE, member.leave()).await;
+    let (ending, seat) = ready?.run(None, stop).await;
+    if let Some(seat) = seat {
+        seat.leave().await;
     }
     ending
 }
 
-async fn launch(survey: Survey, sandbox: &Sandbox, program: Program) -> Result<Driver> {
-    check_losses(&survey)?;
+/// A pipeline whose modules have started and whose outputs exist. It has not joined its group.
+pub struct Ready {
+    survey: Survey,
+    program: Program,
+    share: Share,
+    workers: usize,
+    first_worker: Box<Worker>,
+    topology: Topology,
+}
+
+impl Ready {
+    pub async fn new(survey: Survey, sandbox: &Sandbox, program: Program) -> Result<Self> {
+        check_losses(&survey)?;
+        let context = &survey.context;
+        let (share, workers) = match &context.setup.tenancy {
+            Some(tenancy) => (tenancy.account.share.clone(), tenancy.workers),
+            None => (sandbox.share(), sandbox.workers()),
+        };
+        let first_worker = share.run(Worker::new(context, &program).start()).await?;
+        let topology =
+            context.at_launch(|| survey.topology.clone().with_targets(context, None)).await?;
+        Ok(Self { survey, program, share, workers, first_worker, topology })
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.survey.context
+    }
+
+    /// Takes over the seat of a pipeline that has stopped cleanly, if there is one and it fits, and
+    /// at the end gives up its own.
+    pub async fn run(
+        self,
+        mut seat: Option<Seat>,
+        stop: CancellationToken,
+    ) -> (Result<Ending>, Option<Seat>) {
+        if let Some(unfit) = seat.take_if(|seat| !seat.fits(&self.survey.context.setup)) {
+            unfit.leave().await;
+        }
+        let mut driver = match launch(self, seat) {
+            Ok(driver) => driver,
+            Err(error) => return (Err(error), None),
+        };
+        let ending = driver.drive(&stop).await;
+        driver.report(Instant::now());
+        (ending, driver.membership.into_seat(&driver.context.setup))
+    }
+}
+
+fn launch(ready: Ready, seat: Option<Seat>) -> Result<Driver> {
+    let Ready { survey, program, share, workers, first_worker, topology } = ready;
     let context = survey.context.clone();
     let (setup, config) = (&context.setup, &context.setup.config);
-    let share = sandbox.share();
-    let first_worker = share.run(Worker::new(&context, &program).start()).await?;
-    let topology =
-        context.at_launch(|| survey.topology.clone().with_targets(&context, None)).await?;
     announce(&survey);
 
     let now = Instant::now();
     let mut driver = Driver {
         topology: Arc::new(topology),
-        fetcher: Fetcher::new(
-            context.source.cluster.clone(),
-            config.source.tuning,
-            sandbox.workers(),
-        ),
+        fetcher: Fetcher::new(context.source.cluster.clone(), config.source.tuning, workers),
         producer: Producer::new(
             context.sink.cluster.clone(),
             config.sink.tuning,
@@ -68,8 +100,8 @@ async fn launch(survey: Survey, sandbox: &Sandbox, program: Program) -> Result<D
         unsettled: BTreeSet::new(),
         closing: BTreeSet::new(),
         goal: config.source.stop.is_some().then(|| Goal::new(&survey.plan, survey.future_stop)),
-        membership: membership::State::new(&survey)?,
-        working: working::State::new(program, share, sandbox.workers(), first_worker),
+        membership: membership::State::new(&survey, seat)?,
+        working: working::State::new(program, share, workers, first_worker),
         delivering: delivering::State::new(setup.limit),
         committing: committing::State::new(&survey, now),
         discovering: discovering::State::new(&survey, now),

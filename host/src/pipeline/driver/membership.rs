@@ -18,13 +18,41 @@ use super::Driver;
 use crate::{
     kafka::control::{Member, MemberEvent},
     pipeline::{
-        Result, Survey,
+        Result, Setup, Survey,
         take_up::{TakeUp, TakenUp},
     },
 };
 
 /// How long a hand-over waits for outputs to be delivered, before the next owner is left to repeat them.
 const HAND_OVER_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Past this, the group is left to notice by itself that the member has gone.
+const LEAVE_PATIENCE: Duration = Duration::from_secs(2);
+
+/// A stopped pipeline's place in its group. A new version that takes it over needs no rebalance.
+pub struct Seat {
+    member: Member,
+    events: mpsc::UnboundedReceiver<MemberEvent>,
+    assigned: bool,
+    owned: Vec<TopicPartition>,
+    subscribed: Vec<Arc<str>>,
+    made_for: (Option<String>, Option<Duration>),
+}
+
+impl Seat {
+    fn purpose(setup: &Setup) -> (Option<String>, Option<Duration>) {
+        (setup.group.clone(), setup.config.source.discovery_interval)
+    }
+
+    pub(super) fn fits(&self, setup: &Setup) -> bool {
+        self.made_for == Self::purpose(setup)
+    }
+
+    pub async fn leave(self) {
+        drop(self.events);
+        let _ = tokio::time::timeout(LEAVE_PATIENCE, self.member.leave()).await;
+    }
+}
 
 pub struct State {
     pub member: Option<Member>,
@@ -44,11 +72,16 @@ pub struct State {
 }
 
 impl State {
-    pub fn new(survey: &Survey) -> Result<Self> {
+    pub fn new(survey: &Survey, seat: Option<Seat>) -> Result<Self> {
         let (context, source) = (&survey.context, &survey.context.setup.config.source);
         let discovery = source.discovery_interval.filter(|_| source.stop.is_none());
-        let (member, events) = match context.setup.joined_group() {
-            Some(group) => {
+        let (mut assigned, mut owned, mut subscribed) = Default::default();
+        let (member, events) = match (seat, context.setup.joined_group()) {
+            (Some(seat), _) => {
+                (assigned, owned, subscribed) = (seat.assigned, seat.owned, seat.subscribed);
+                (Some(seat.member), seat.events)
+            }
+            (None, Some(group)) => {
                 let (member, events) = Member::new(
                     &context.source.dialer,
                     group,
@@ -57,26 +90,28 @@ impl State {
                 )?;
                 (Some(member), events)
             }
-            None => (None, mpsc::unbounded_channel().1),
+            (None, None) => (None, mpsc::unbounded_channel().1),
         };
         Ok(Self {
-            assigned: member.is_none(),
+            assigned: assigned || member.is_none(),
             unsealed: (member.is_some() && !survey.plan.sealed)
                 .then(|| Arc::new(survey.facts.clone())),
             member,
             events,
             take_up: None,
             take_up_trouble: Arc::default(),
-            owned: BTreeMap::new(),
+            owned: owned.into_iter().map(|partition| (partition, None)).collect(),
             fixed: discovery.is_none().then(|| survey.plan.partitions.keys().cloned().collect()),
-            subscribed: Vec::new(),
+            subscribed,
             needs_take_up: false,
             hand_over: None,
         })
     }
 
-    pub fn into_member(self) -> Option<Member> {
-        self.member
+    pub fn into_seat(self, setup: &Setup) -> Option<Seat> {
+        let Self { member, events, assigned, owned, subscribed, .. } = self;
+        let (owned, made_for) = (owned.into_keys().collect(), Seat::purpose(setup));
+        Some(Seat { member: member?, events, assigned, owned, subscribed, made_for })
     }
 
     pub fn is_sealed(&self) -> bool {

@@ -30,7 +30,11 @@ use wasmill_core::{
 };
 
 use self::{goal::Goal, lane::Lane};
-pub use self::{launch::run, stopping::Ending};
+pub use self::{
+    launch::{Ready, run},
+    membership::Seat,
+    stopping::Ending,
+};
 use super::{
     Context, Result,
     topology::Topology,

@@ -49,6 +49,7 @@ impl Driver {
         metrics.bytes_out.inc_by(made.bytes_out);
         metrics.bad_records.inc_by(made.bad_records);
         metrics.dead_letters.inc_by(made.dead_letters);
+        self.context.setup.tenancy.iter().for_each(|tenancy| tenancy.account.count(made));
         if let Some(bad) =
             made.first_bad.as_ref().filter(|_| Instant::now() >= self.reporting.bad_record_at)
         {

@@ -68,6 +68,13 @@ impl Driver {
     }
 
     pub(super) fn dispatch(&mut self) {
+        if let Some(tenancy) = &self.context.setup.tenancy
+            && !self.working.ready.is_empty()
+            && let Some(until) = tenancy.account.bytes.closed_until()
+        {
+            self.tick_at = self.tick_at.min(until);
+            return;
+        }
         while self.working.running < self.working.workers
             && !self.working.ready.is_empty()
             && !self.is_output_full()

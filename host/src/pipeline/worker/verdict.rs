@@ -64,7 +64,11 @@ impl Emitter<'_> {
                 .iter()
                 .flat_map(|trace| trace.lines())
                 .map(|line| format!("\n{line}"));
-            Err(Error::failed(format_args!("{}. {advice}{}", describe(), String::from_iter(trace))))
+            Err(Error::Data(anyhow::anyhow!(
+                "{}. {advice}{}",
+                describe(),
+                String::from_iter(trace)
+            )))
         };
         self.made.bad_records += 1;
         self.made.bad_in_a_row += 1;
