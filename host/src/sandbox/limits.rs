@@ -63,3 +63,6 @@ pub fn size(bytes: u64) -> String {
     let (unit, name) = if bytes < 1 << 20 { (1 << 10, "KiB") } else { (1 << 20, "MiB") };
     format!("{} {name}", (bytes as f64 * 10.0 / f64::from(unit)).round() / 10.0)
 }
+
+#[cfg(test)]
+mod tests;
