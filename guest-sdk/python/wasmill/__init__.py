@@ -12,7 +12,7 @@ The annotations of the function's parameters, in any order, say what it is given
     Record                   key, value, headers and place
     Output                   where outputs go
     a subclass of Settings   the settings, parsed once
-    anything else            the value, parsed from JSON
+    dict, a TypedDict, Any   the value, parsed from JSON
 
 A function that takes the value never sees a tombstone, which passes on untouched.
 It returns nothing, or a bool that says whether to keep the record.

@@ -36,6 +36,20 @@ def _place(hint: object) -> int:
     return _RECORD if hint is Record else _OUTPUT if hint is Output else _VALUE
 
 
+def _reader(hint: object) -> Callable[[bytes], Any]:
+    if hint in (bytes, bytes | None):
+        return bytes
+    if hint in (str, str | None):
+        return bytes.decode
+    is_json = hint in (Any, object, list, int, float, bool)
+    if isinstance(hint, type) and not (is_json or issubclass(hint, dict)):
+        raise TypeError(
+            f"the value cannot be given as a {hint.__name__}: take it as a dict, a TypedDict, a "
+            "list, a str or bytes"
+        )
+    return _json.parse
+
+
 class Plan:
     """How to call a function, worked out from its annotations when the module is built."""
 
@@ -50,13 +64,13 @@ class Plan:
                 f"{function.__name__} must take the value, a Record, an Output or Settings, each "
                 "at most once; annotate its parameters, as in `out: Output`"
             )
+        self._read = _reader(self._hints.get(_VALUE))
 
     def bind(self, texts: Mapping[str, str]) -> Step:
         function, hints, places = self._function, self._hints, self._places
         settings = _settings.parse(hints[_SETTINGS], texts) if _SETTINGS in hints else None
         takes_value, takes_record = _VALUE in hints, _RECORD in hints
-        readers: dict[object, Callable[[bytes], Any]] = {bytes: bytes, str: bytes.decode}
-        read = readers.get(hints.get(_VALUE), _json.parse)
+        read = self._read
         # With one index, itemgetter would not give a tuple.
         pick = itemgetter(*places) if places[1:] else itemgetter(slice(places[0], places[0] + 1))
 
