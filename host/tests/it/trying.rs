@@ -82,6 +82,8 @@ fn files_as_people_save_them_read_the_same() {
 fn a_bad_line_is_named_with_its_file_and_number() {
     for (line, cause) in [
         (r#"{"value":"#, "EOF"),
+        ("{", "on one line"),
+        (r#"{"id":1}"#, r#"such as {"key":"k","value":"v"}"#),
         ("plain", "a JSON object"),
         (r#"{"vaule":1}"#, "unknown field `vaule`"),
         (r#"{"value_base64":"!"}"#, "not base64"),
@@ -167,6 +169,9 @@ fn update_writes_what_then_passes_and_keeps_the_old_file_on_failure() {
     folder.test(&["--set", "append=?"]).failed(1, &["a!", "a?"]);
     folder.test(&["--update", "--set", "delay_ms=soon"]).failed(1, &["could not start"]);
     folder.test(&["--update", "--expect", "input.jsonl"]).failed(2, &["overwrite the input"]);
+    folder
+        .test(&["--update", "--input", "-", "--expect", "expected.jsonl"])
+        .failed(2, &["no records"]);
     folder.test(&[]).succeeded();
     assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 3);
 }

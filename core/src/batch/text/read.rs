@@ -12,6 +12,7 @@ use crate::batch::Header;
 
 /// Keeps a file with no line ends from filling the memory.
 const MAX_LINE_BYTES: usize = 64 << 20;
+const SHAPE: &str = r#"a record is a JSON object on one line, such as {"key":"k","value":"v"}"#;
 
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {reason}")]
@@ -150,10 +151,14 @@ impl<'a> Line<'a> {
     pub fn parse(text: &'a [u8]) -> Result<Self, String> {
         let text = str::from_utf8(text).map_err(|_| "it is not UTF-8; save the file as UTF-8")?;
         if !text.trim_start().starts_with('{') {
-            return Err(r#"a record is a JSON object on one line, such as {"value":"v"}"#.into());
+            return Err(SHAPE.into());
         }
-        let fields: Fields = serde_json::from_str(text)
-            .map_err(|error| error.to_string().replace(" at line 1 column ", " at column "))?;
+        let fields: Fields = serde_json::from_str(text).map_err(|error| {
+            let cause = error.to_string().replace(" at line 1 column ", " at column ");
+            // JSON that spans lines, or bare values.
+            let is_misshapen = error.is_eof() || cause.starts_with("unknown field");
+            if is_misshapen { format!("{cause}; {SHAPE}") } else { cause }
+        })?;
         if fields.timestamp.flatten().is_some_and(|timestamp| timestamp < -1) {
             return Err("`timestamp` is before 1970".into());
         }

@@ -54,7 +54,7 @@ pub struct Args {
     /// A folder that stands in for the registry, with files named ID.avsc or ID.proto
     #[arg(long, value_name = "DIR", conflicts_with = "schema_registry")]
     schemas: Option<PathBuf>,
-    /// A real schema registry to ask instead
+    /// A real schema registry to ask instead [default: the pipeline's, if there is no folder]
     #[arg(long, value_name = "URL")]
     schema_registry: Option<String>,
     /// The most memory for one instance of a module [default: 128MiB]
@@ -104,9 +104,9 @@ async fn prepare(args: &Args, sandbox: &Sandbox) -> anyhow::Result<(Trial, Input
     let input = Input::open(&path, format, topic)?;
 
     let folder = args.schemas.clone().or(beside("schemas").filter(|folder| folder.is_dir()));
-    let registry = match args.schema_registry {
-        Some(_) => SchemaRegistry::load(&flags, &environment)?.as_ref().map(Registry::connect),
-        None => folder.as_deref().map(Registry::from_folder),
+    let registry = match folder.filter(|_| args.schema_registry.is_none()) {
+        Some(folder) => Some(Registry::from_folder(&folder)),
+        None => SchemaRegistry::load(&flags, &environment)?.as_ref().map(Registry::connect),
     };
     let program = sandbox.load_with(&stages, limits, registry.transpose()?).await?;
     let format = args.format.into();

@@ -71,6 +71,10 @@ impl Trial {
         }
         self.report(&tally, &starting);
         match (self.expectation, tally.first_bad) {
+            // What a failed `run > input.jsonl` leaves; a test of it could never fail again.
+            (Some(_), _) if tally.inputs == 0 => {
+                Err(Exit::usage(anyhow!("the input holds no records, so nothing was tested")))
+            }
             (Some(expectation), _) => expectation.finish(),
             (None, Some(first)) if self.errors.on_error == OnError::Fail => {
                 Err(Exit::failed(anyhow!(
