@@ -2,6 +2,7 @@
 
 mod build;
 mod client;
+mod completions;
 mod demo;
 mod exit;
 mod flags;
@@ -10,6 +11,7 @@ mod inspect;
 mod launch;
 mod listen;
 mod logging;
+mod man;
 mod new;
 mod plan;
 mod progress;
@@ -74,6 +76,10 @@ enum Command {
     Tenant(client::tenant::Args),
     /// Manage the secrets that deployed pipelines use
     Secret(client::secret::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+    #[command(hide = true)]
+    Man(man::Args),
     #[command(name = crate::sandbox::compiler::COMMAND, hide = true)]
     Compile(crate::sandbox::compiler::Caps),
     #[command(hide = true)]
@@ -115,6 +121,8 @@ impl Command {
             Self::Compile(caps) => crate::sandbox::compiler::child(&caps),
             Self::New(args) => new::run(args),
             Self::Build(args) => build::run(args),
+            Self::Completions(args) => completions::run(args),
+            Self::Man(args) => man::run(args),
         }
     }
 }
