@@ -10,24 +10,24 @@ use crate::{
     harness::*,
 };
 
-fn fixture(path: &str) -> String {
+pub fn fixture(path: &str) -> String {
     repository(&format!("host/tests/formats/{path}")).display().to_string()
 }
 
-fn records(path: &str) -> Vec<Value> {
+pub fn records(path: &str) -> Vec<Value> {
     let text = fs::read_to_string(fixture(path)).unwrap();
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
-fn bytes(bytes: &[u8]) -> Value {
+pub fn bytes(bytes: &[u8]) -> Value {
     json!({ "value_base64": base64::encode_block(bytes) })
 }
 
-fn bytes_of(record: &Value) -> Vec<u8> {
+pub fn bytes_of(record: &Value) -> Vec<u8> {
     base64::decode_block(record["value_base64"].as_str().unwrap()).unwrap()
 }
 
-fn framed(id: u8, payload: &[u8]) -> Value {
+pub fn framed(id: u8, payload: &[u8]) -> Value {
     bytes(&[&[0, 0, 0, 0, id], payload].concat())
 }
 

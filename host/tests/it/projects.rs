@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use crate::{
     conformance::{for_each_sdk, module_memory_mib},
     harness::{Ended, Kafka, Process, Record, module, wasmill},
+    manual::{blocks, shell},
 };
 
 const NAME: &str = "my-module";
@@ -22,34 +23,42 @@ for_each_sdk!(
     a_missing_toolchain_is_named_with_its_install_command
 );
 
-struct Project {
+pub struct Project {
     parent: TempDir,
+    name: &'static str,
 }
 
 impl Project {
-    fn new(language: &str, kind: &str) -> Self {
-        let parent = TempDir::with_prefix("a folder's ").unwrap();
-        new_in(parent.path(), &[NAME, "--lang", language, "--kind", kind]).succeeded();
-        Self { parent }
+    pub fn new(language: &str, kind: &str) -> Self {
+        Self::named(NAME, language, kind)
     }
 
-    fn path(&self, file: &str) -> PathBuf {
-        self.parent.path().join(NAME).join(file)
+    /// Rust projects that are built at the same time need names of their own.
+    pub fn named(name: &'static str, language: &str, kind: &str) -> Self {
+        let project = Self::unwritten(name);
+        new_in(project.parent.path(), &[name, "--lang", language, "--kind", kind]).succeeded();
+        project
+    }
+
+    fn unwritten(name: &'static str) -> Self {
+        Self { parent: TempDir::with_prefix("a folder's ").unwrap(), name }
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.parent.path().join(self.name).join(file)
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = wasmill(arguments);
-        // Shared, so that the Rust SDK's dependencies are compiled once.
-        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"));
-        command.current_dir(self.path(""));
+        sharing_rust_builds(&mut command).current_dir(self.path(""));
         command
     }
 
-    fn call(&self, arguments: &[&str]) -> Ended {
+    pub fn call(&self, arguments: &[&str]) -> Ended {
         to_its_end(&mut self.command(arguments))
     }
 
-    fn edit(&self, file: &str, old: &str, new: &str) {
+    pub fn edit(&self, file: &str, old: &str, new: &str) {
         let text = fs::read_to_string(self.path(file)).unwrap();
         assert!(text.contains(old), "{file} does not hold {old:?}");
         fs::write(self.path(file), text.replace(old, new)).unwrap();
@@ -74,8 +83,13 @@ impl Project {
     }
 }
 
+/// So that the Rust SDK's dependencies are compiled once.
+pub fn sharing_rust_builds(command: &mut Command) -> &mut Command {
+    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("projects"))
+}
+
 /// With no time limit: a cold build fetches and compiles its toolchain's libraries.
-fn to_its_end(command: &mut Command) -> Ended {
+pub fn to_its_end(command: &mut Command) -> Ended {
     let output = command.output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(String::from_utf8_lossy_owned);
     eprintln!("--- {:?}\n{stderr}", command.get_args());
@@ -87,8 +101,10 @@ fn new_in(folder: &Path, arguments: &[&str]) -> Ended {
 }
 
 fn a_new_transform_builds_passes_and_runs(language: &str) {
-    let project = Project::new(language, "transform");
-    builds_passes_and_runs(&project);
+    let project = Project::unwritten("clean");
+    let commands = blocks(&format!("modules-{language}"), "sh").concat();
+    shell(project.parent.path(), &commands).succeeded().said(&["the outputs match"]);
+    runs_on_kafka(&project);
 
     let (file, old, broken, place) = match language {
         "rust" => ("src/lib.rs", "Ok(())", "Ok(oops)", "src/lib.rs:34"),
@@ -96,23 +112,25 @@ fn a_new_transform_builds_passes_and_runs(language: &str) {
         "js" => ("src/index.js", "let minTotal = 0", "let minTotal = = 0", "src/index.js:7"),
         _ => ("main.go", "return nil", "return oops", "main.go:34"),
     };
-    let built = fs::read(project.path("my-module.wasm")).unwrap();
+    let built = fs::read(project.path("clean.wasm")).unwrap();
     project.edit(file, old, broken);
     project.call(&["build"]).failed(1, &["failed"]).said(&[file, place]);
-    assert!(fs::read(project.path("my-module.wasm")).unwrap() == built);
+    assert!(fs::read(project.path("clean.wasm")).unwrap() == built);
 }
 
 fn a_new_deserializer_builds_passes_and_runs(language: &str) {
     let project = Project::new(language, "deserializer");
     // As in a fresh clone, since git ignores this folder.
     fs::remove_dir_all(project.path(".wasmill")).unwrap();
-    builds_passes_and_runs(&project);
-}
-
-fn builds_passes_and_runs(project: &Project) {
+    if language == "python" {
+        project.edit("main.py", "text: str", "text: str | None");
+    }
     assert_eq!(project.call(&["build"]).succeeded().stdout, "");
     project.call(&["test"]).succeeded().said(&["the outputs match"]);
+    runs_on_kafka(&project);
+}
 
+fn runs_on_kafka(project: &Project) {
     let kafka = Kafka::shared();
     let (input, output) = (kafka.topic(1), kafka.topic(1));
     input.write(project.records("input.jsonl"));
@@ -173,6 +191,13 @@ fn build_says_what_a_source_with_no_function_lacks() {
     let project = Project::new("python", "transform");
     project.edit("main.py", "@transform", "");
     project.call(&["build"]).failed(1, &[]).said(&["main.py", "@transform or @deserializer"]);
+}
+
+#[test]
+fn python_refuses_a_class_that_json_cannot_give() {
+    let project = Project::new("python", "transform");
+    project.edit("main.py", "order: dict[str, Any]", "order: bytearray");
+    project.call(&["build"]).failed(1, &[]).said(&["cannot be given as a bytearray", "TypedDict"]);
 }
 
 #[test]

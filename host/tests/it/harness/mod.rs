@@ -25,7 +25,7 @@ pub use cluster::{Cluster, succeed};
 pub use kafka::Kafka;
 pub use load::Load;
 pub use pipeline::Pipeline;
-pub use process::{Ended, Process, Signal, wasmill};
+pub use process::{Ended, Process, Signal, wasmill, with_environment_of};
 pub use producer::Producer;
 pub use reader::Reader;
 pub use record::{HALF_PAST, Record, labels, minute, noise, numbered, texts, timed};

@@ -28,6 +28,14 @@ pub fn wasmill(args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
     command
 }
 
+/// For a shell that is to run `inner`.
+pub fn with_environment_of<'a>(inner: &Command, shell: &'a mut Command) -> &'a mut Command {
+    inner.get_envs().fold(shell, |shell, (name, value)| match value {
+        Some(value) => shell.env(name, value),
+        None => shell.env_remove(name),
+    })
+}
+
 /// Killed when dropped. Its log is shown if the test fails.
 pub struct Process {
     child: Child,

@@ -135,8 +135,13 @@ impl Topic {
 
     /// Commits (partition, offset) pairs as another consumer or an operator's tool would.
     pub fn commit(&self, group: &str, commits: &[(i32, i64)]) {
+        self.commit_with_metadata(group, commits, "");
+    }
+
+    pub fn commit_with_metadata(&self, group: &str, commits: &[(i32, i64)], metadata: &str) {
         let client: BaseConsumer = self.kafka.config(&[("group.id", group)]).create().unwrap();
         let list = self.list(commits.iter().map(|&(it, offset)| (it, Offset::Offset(offset))));
+        list.elements().iter_mut().for_each(|element| element.set_metadata(metadata));
         wait_for("a commit", || client.commit(&list, CommitMode::Sync).ok());
     }
 

@@ -41,12 +41,7 @@ fn try_values(args: &[&str], values: &[impl AsRef<str>]) -> Ended {
     let mut capped = Command::new("sh");
     capped.args(["-c", r#"ulimit -d 1048576 && ulimit -t 60 && exec "$@""#, "sh"]);
     capped.arg(inner.get_program()).args(inner.get_args());
-    for (name, value) in inner.get_envs() {
-        _ = match value {
-            Some(value) => capped.env(name, value),
-            None => capped.env_remove(name),
-        };
-    }
+    with_environment_of(&inner, &mut capped);
     let (stdin, mut feed) = io::pipe().unwrap();
     let mut process = Process::spawn(capped.stdin(stdin));
     drop(capped);

@@ -1,5 +1,6 @@
 //! Schemas, from a registry and from a folder.
 
+mod apicurio;
 pub mod server;
 
 use std::fs;
@@ -141,6 +142,19 @@ fn a_folder_stands_in_for_the_registry() {
     ];
     assert_answers(trying(&[&rogue(), "--schemas"]).arg(folder.path()), &cases);
     assert_answers(&mut trying(&[&rogue()]), &[("has-registry", "false"), ("id 1", "unknown")]);
+}
+
+#[test]
+fn the_pipelines_own_registry_is_asked_unless_a_folder_stands_in() {
+    let server = Server::start();
+    let folder =
+        folder_of(&[("pipeline.toml", &format!("schema-registry.url = {:?}", server.url))]);
+    let mut command = trying(&[&rogue()]);
+    command.arg(folder.path()).env("NO_PROXY", "*");
+    assert_answers(&mut command, &[("id 1", "1 AVRO \"string\"")]);
+    fs::create_dir(folder.path().join("schemas")).unwrap();
+    fs::write(folder.path().join("schemas/1.avsc"), "one").unwrap();
+    assert_answers(&mut command, &[("id 1", "1 AVRO one")]);
 }
 
 #[test]
