@@ -16,10 +16,8 @@ use wasmill_core::{
 
 use super::{Error, Metrics, Result, Tenancy};
 use crate::kafka::{
-    self, MemberIdentity,
-    control::{Admin, Lookup},
-    retry,
-    wire::{Cluster, Dialer, store_register},
+    self, MemberIdentity, retry,
+    wire::{Admin, Cluster, Dialer, Lookup, store_register},
 };
 
 /// How long a launch waits for a cluster that does not answer.
@@ -99,26 +97,18 @@ pub struct Context {
 pub(super) struct Side {
     pub dialer: Arc<Dialer>,
     pub cluster: Cluster,
-    admin: std::sync::OnceLock<kafka::Result<Admin>>,
+    pub admin: Admin,
 }
 
 impl Side {
     fn new(settings: &config::Connection) -> Result<Self> {
         let dialer = Arc::new(Dialer::new(settings.clone()).map_err(Error::refused)?);
-        Ok(Self { cluster: Cluster::new(dialer.clone()), dialer, admin: Default::default() })
+        let cluster = Cluster::new(dialer.clone());
+        Ok(Self { admin: Admin::new(&cluster), cluster, dialer })
     }
 
     fn lent_by(Tenancy { dialer, admin, .. }: &Tenancy) -> Self {
-        Self {
-            dialer: dialer.clone(),
-            cluster: Cluster::new(dialer.clone()),
-            admin: Ok(admin.clone()).into(),
-        }
-    }
-
-    /// Made on first use, since it costs threads and connections.
-    pub fn admin(&self) -> kafka::Result<&Admin> {
-        self.admin.get_or_init(|| Admin::new(&self.dialer)).as_ref().map_err(Clone::clone)
+        Self { dialer: dialer.clone(), cluster: Cluster::new(dialer.clone()), admin: admin.clone() }
     }
 }
 
@@ -176,7 +166,7 @@ impl Context {
         partitions: impl IntoIterator<Item = (TopicPartition, TopicId)>,
     ) -> kafka::Result<BTreeMap<TopicPartition, Log>> {
         let (partitions, ids): (Vec<_>, Vec<_>) = partitions.into_iter().unzip();
-        let admin = self.source.admin()?;
+        let admin = &self.source.admin;
         let starts = admin.offsets(&partitions, Lookup::Start).await?;
         let ends = admin.offsets(&partitions, Lookup::End).await?;
         let log = |(partition, topic_id)| {

@@ -7,7 +7,7 @@ impl Context {
     /// A classic group expires some time after its last member left, and a KIP-848 commit by its own
     /// age. So this joins, and commits again what it is given, which nobody else can move meanwhile.
     pub async fn keep_commits(&self) -> Result<()> {
-        let (Some(group), admin) = (self.setup.joined_group(), self.source.admin()?) else {
+        let (Some(group), admin) = (self.setup.joined_group(), &self.source.admin) else {
             return Ok(());
         };
         let stored = admin.stored(group).await?;

@@ -104,7 +104,7 @@ impl Survey {
             let Some(group) = context.setup.joined_group().filter(|_| survey.is_finished()) else {
                 return Ok(survey);
             };
-            context.source.admin()?.delete_group(group).await?;
+            context.source.admin.delete_group(group).await?;
             Self::take(context).await
         };
         context.at_launch(once).await

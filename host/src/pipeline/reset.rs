@@ -15,7 +15,7 @@ impl Survey {
         }
         let context = &self.context;
         if context
-            .at_launch(|| async { Ok(context.source.admin()?.has_members(group).await?) })
+            .at_launch(|| async { Ok(context.source.admin.has_members(group).await?) })
             .await?
         {
             return Err(Error::refused(format_args!(

@@ -9,7 +9,7 @@ use wasmill_core::{
 };
 
 use super::{Context, Error, Result, topology::Topology};
-use crate::kafka::control::{Lookup, Stored};
+use crate::kafka::wire::{Lookup, Stored};
 
 /// A group whose commits are copied must leave them alone for this long.
 const STILL_FOR: Duration = Duration::from_secs(2);
@@ -46,7 +46,7 @@ impl Survey {
         let topology = Topology::of_sources(context, None).await?;
         let missing_targets = Vec::from_iter(topology.missing_targets(context, None).await?);
         let mut stored = match &setup.group {
-            Some(group) => context.source.admin()?.stored(group).await?,
+            Some(group) => context.source.admin.stored(group).await?,
             None => Stored::default(),
         };
         let register = setup.register_topic().and_then(|topic| stored.registers.remove(topic));
@@ -90,7 +90,7 @@ async fn look_up(
 ) -> Result<Offsets> {
     if let Some(millis) = position.epoch_millis(now) {
         let partitions = Vec::from_iter(facts.logs.keys().cloned());
-        return Ok(context.source.admin()?.offsets(&partitions, Lookup::Time(millis)).await?);
+        return Ok(context.source.admin.offsets(&partitions, Lookup::Time(millis)).await?);
     }
     match (position, &context.setup.config.source.group) {
         (Position::Group(group), _) | (Position::GroupOffsets, Some(group)) => {
@@ -101,7 +101,7 @@ async fn look_up(
 }
 
 async fn commits_of(context: &Context, group: &str, facts: &Facts) -> Result<Offsets> {
-    let commits = context.source.admin()?.stored(group).await?.commits.into_iter();
+    let commits = context.source.admin.stored(group).await?.commits.into_iter();
     let read = commits.filter(|(partition, _)| facts.logs.contains_key(partition));
     Ok(read.map(|(partition, commit)| (partition, commit.cursor.offset)).collect())
 }
@@ -112,7 +112,7 @@ async fn check_still(context: &Context, group: &str, facts: &Facts) -> Result<()
         // The plan refuses it, and names what is missing.
         return Ok(());
     }
-    let sign = if context.source.admin()?.has_members(group).await? {
+    let sign = if context.source.admin.has_members(group).await? {
         "it has members"
     } else {
         tokio::time::sleep(STILL_FOR).await;

@@ -41,7 +41,7 @@ impl TakeUp {
     async fn attempt(&self) -> Result<TakenUp> {
         let (mut commits, mut sealed) = (Commits::new(), None);
         if let (Some(member), Some(group)) = (&self.member, self.context.setup.joined_group()) {
-            let admin = self.context.source.admin()?;
+            let admin = &self.context.source.admin;
             if let Some(facts) = &self.unsealed {
                 sealed = Some(self.seal(member, group, facts).await?);
             }
@@ -64,7 +64,7 @@ impl TakeUp {
     async fn seal(&self, member: &Member, group: &str, at_launch: &Facts) -> Result<Plan> {
         let (request, mut facts) = (&self.context.request, at_launch.clone());
         loop {
-            facts.commits = self.context.source.admin()?.stored(group).await?.commits;
+            facts.commits = self.context.source.admin.stored(group).await?.commits;
             let plan = request.plan(&facts)?;
             let Some(founder) = plan.founder().filter(|_| !plan.sealed) else { return Ok(plan) };
             if !self.partitions.contains_key(founder) {

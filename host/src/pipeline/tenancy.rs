@@ -6,7 +6,7 @@ use prometheus_client::metrics::counter::Counter;
 use wasmill_core::config::Grants;
 
 use crate::{
-    kafka::{control::Admin, wire::Dialer},
+    kafka::{wire::Admin, wire::Dialer},
     sandbox::{Sandbox, Share, Throttle},
 };
 

@@ -129,7 +129,7 @@ impl Topology {
     ) -> Result<Self> {
         let missing = self.missing_targets(context, previous).await?;
         if !missing.is_empty() {
-            context.sink.admin()?.create_topics(&missing).await?;
+            context.sink.admin.create_topics(&missing).await?;
             for (name, partitions) in &missing {
                 tracing::info!("created topic {name} with {partitions} partitions");
             }
@@ -144,7 +144,7 @@ impl Topology {
         let views = look(&context.sink.cluster, &names, 1).await?;
         let limits = match names.is_empty() {
             true => Ok(BTreeMap::new()),
-            false => context.sink.admin()?.limits(&names).await,
+            false => context.sink.admin.limits(&names).await,
         };
         let limits = limits.inspect_err(|error| tracing::debug!("{error}")).unwrap_or_default();
         for (index, topic) in names.into_iter().enumerate() {

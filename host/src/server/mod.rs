@@ -29,7 +29,7 @@ use wasmill_core::config::Host;
 use self::{accounts::Accounts, fleet::Fleet, keys::Cipher, store::Store, topics::Topics};
 use crate::{
     kafka::{
-        control::Admin,
+        wire::Admin,
         wire::{Cluster, Dialer},
     },
     registry::Registry,
@@ -73,7 +73,8 @@ impl Node {
         let registry = options.host.schema_registry.as_ref().map(Registry::connect).transpose();
         let registry = registry.map_err(|error| Error::invalid(format_args!("{error:#}")))?;
         let (dialer, sandbox) = (Arc::new(dialer), Sandbox::new().map_err(Error::unavailable)?);
-        let (admin, cluster) = (Admin::new(&dialer)?, Cluster::new(dialer.clone()));
+        let cluster = Cluster::new(dialer.clone());
+        let admin = Admin::new(&cluster);
         topics.create(&cluster, &admin).await?;
         Ok(Arc::new(Self {
             name: node_name(),

@@ -6,9 +6,8 @@ use wasmill_core::TopicPartition;
 
 use super::{Error, Result, api::check_plain_name};
 use crate::kafka::{
-    self,
-    control::{Admin, Lookup},
-    retry,
+    self, retry,
+    wire::{Admin, Lookup},
     wire::{Cluster, Journal, Page},
 };
 

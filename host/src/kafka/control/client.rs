@@ -97,7 +97,7 @@ pub fn from_code(code: RDKafkaErrorCode, doing: impl Display) -> Error {
 
 pub fn from_error(error: KafkaError, doing: impl Display) -> Error {
     match (error.rdkafka_error_code(), error) {
-        (Some(code), _) | (_, KafkaError::AdminOp(code)) => from_code(code, doing),
+        (Some(code), _) => from_code(code, doing),
         // Its own text would show the value, which may be a secret.
         (_, KafkaError::ClientConfig(_, _, key, _)) => {
             Error::permanent(format!("{doing}: librdkafka does not accept the value of {key}"))

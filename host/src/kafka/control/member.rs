@@ -20,7 +20,6 @@ use tokio::sync::{mpsc, oneshot};
 use wasmill_core::{TopicPartition, progress::Commits};
 
 use super::{
-    admin::checked,
     client::{self, from_code, from_error},
     native,
 };
@@ -126,9 +125,12 @@ impl Member {
             )
         });
         let doing = format!("committing in group {}", context.group);
-        let elements =
+        let results =
             committed.await.map_err(Error::permanent)?.map_err(|code| from_code(code, &doing))?;
-        checked(elements, &doing).map(drop)
+        // librdkafka reports a failure of some partitions only in their own results.
+        results.into_iter().try_for_each(|(partition, result)| {
+            result.map_err(|code| from_code(code, format_args!("{doing}: {partition}")))
+        })
     }
 
     /// Leaves the group, so that others take over at once. Drop the events' receiver first.

@@ -51,6 +51,12 @@ impl Tokens {
         outcome.unwrap_or_else(|| Err(Error::permanent("OAuth tokens are no longer renewed")))
     }
 
+    /// Why there is no token to sign in with, if there is none.
+    pub fn trouble(&self) -> Option<Error> {
+        let latest = self.latest.borrow();
+        latest.failure.clone().filter(|_| latest.usable().is_none())
+    }
+
     /// Hands over the token and each later one, until `take` returns false.
     pub fn supply(&self, mut take: impl FnMut(&Token) -> bool + Send + 'static) {
         let mut latest = self.latest.clone();

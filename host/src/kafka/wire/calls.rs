@@ -41,12 +41,18 @@ throttled_calls! {
     AddOffsetsToTxn: AddOffsetsToTxnRequest -> AddOffsetsToTxnResponse, 0..=3;
     AddPartitionsToTxn: AddPartitionsToTxnRequest -> AddPartitionsToTxnResponse, 0..=3;
     ApiVersions: ApiVersionsRequest -> ApiVersionsResponse, 2..=2;
+    CreateTopics: CreateTopicsRequest -> CreateTopicsResponse, 4..=7;
+    DeleteGroups: DeleteGroupsRequest -> DeleteGroupsResponse, 1..=2;
+    DescribeConfigs: DescribeConfigsRequest -> DescribeConfigsResponse, 2..=4;
     EndTxn: EndTxnRequest -> EndTxnResponse, 0..=3;
     Fetch: FetchRequest -> FetchResponse, 12..=16;
     FindCoordinator: FindCoordinatorRequest -> FindCoordinatorResponse, 1..=3;
     InitProducerId: InitProducerIdRequest -> InitProducerIdResponse, 0..=4;
+    ListGroups: ListGroupsRequest -> ListGroupsResponse, 4..=4;
+    ListOffsets: ListOffsetsRequest -> ListOffsetsResponse, 4..=7;
     Metadata: MetadataRequest -> MetadataResponse, 9..=12;
     OffsetCommit: OffsetCommitRequest -> OffsetCommitResponse, 7..=9;
+    OffsetFetch: OffsetFetchRequest -> OffsetFetchResponse, 7..=7;
     Produce: ProduceRequest -> ProduceResponse, 7..=11;
     TxnOffsetCommit: TxnOffsetCommitRequest -> TxnOffsetCommitResponse, 3..=3;
 }

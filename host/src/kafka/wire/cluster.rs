@@ -44,6 +44,9 @@ struct State {
     /// The broker that answered last. Keeping to one keeps the view from going back in time.
     contact: Option<Link>,
     brokers: HashMap<i32, Arc<str>>,
+    controller: i32,
+    /// By address, for lookups.
+    kept_links: HashMap<String, Link>,
     topics: HashMap<Arc<str>, Known>,
     stale: BTreeSet<Arc<str>>,
 }
@@ -141,6 +144,23 @@ impl Cluster {
 
     pub(super) fn link(&self, address: &str) -> Link {
         Link::new(self.shared.dialer.clone(), address.into())
+    }
+
+    /// A link that is shared, for requests that a broker answers at once.
+    pub(super) fn kept_link(&self, address: &str) -> Link {
+        let links = &mut self.shared.state.lock().unwrap().kept_links;
+        links.entry(address.into()).or_insert_with(|| self.link(address)).clone()
+    }
+
+    pub(super) fn drop_kept_links(&self) {
+        self.shared.state.lock().unwrap().kept_links.clear();
+    }
+
+    pub(super) async fn controller(&self) -> Result<Link> {
+        self.topics(Some(&[])).await?;
+        let state = self.shared.state.lock().unwrap();
+        let address = state.brokers.get(&state.controller);
+        Ok(self.link(address.ok_or_else(|| Error::transient("the cluster has no controller"))?))
     }
 
     /// For requests that any broker can answer, and that may be made twice.
@@ -243,7 +263,8 @@ impl State {
             return Err(Error::transient("the broker does not know its cluster yet"));
         }
         let brokers = reply.brokers.iter().map(|b| (b.node_id.0, address(&b.host, b.port).into()));
-        self.brokers = brokers.collect();
+        (self.brokers, self.controller) = (brokers.collect(), reply.controller_id.0);
+        self.kept_links.retain(|kept, _| self.brokers.values().any(|address| **address == **kept));
         let (mut found, mut failure) = (BTreeMap::new(), Ok(()));
         for topic in reply.topics.into_iter().filter(|topic| by_name || !topic.is_internal) {
             let name: Arc<str> = topic.name.unwrap_or_default().as_str().into();

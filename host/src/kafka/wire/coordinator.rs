@@ -29,12 +29,17 @@ pub(super) struct Coordinator {
     cluster: Cluster,
     pub key: StrBytes,
     key_type: i8,
+    dial: fn(&Cluster, &str) -> Link,
     link: Arc<Mutex<Option<Link>>>,
 }
 
 impl Coordinator {
     pub fn of_group(cluster: Cluster, group: &str) -> Self {
-        Self { cluster, key: text(group), key_type: 0, link: Arc::default() }
+        Self { cluster, key: text(group), key_type: 0, dial: Cluster::link, link: Arc::default() }
+    }
+
+    pub fn for_lookups(cluster: Cluster, group: &str) -> Self {
+        Self { dial: Cluster::kept_link, ..Self::of_group(cluster, group) }
     }
 
     pub fn of_transaction(cluster: Cluster, id: &str) -> Self {
@@ -80,7 +85,7 @@ impl Coordinator {
             .with_key_type(self.key_type);
         let reply = self.cluster.call_any(request).await?;
         check(reply.error_code, format_args!("finding the coordinator of {}", self.key))?;
-        let link = self.cluster.link(&address(&reply.host, reply.port));
+        let link = (self.dial)(&self.cluster, &address(&reply.host, reply.port));
         Ok(self.link.lock().unwrap().insert(link).clone())
     }
 

@@ -49,6 +49,10 @@ impl Dialer {
         Ok(Self { settings, pem_properties, tokens, encryption, admitted: AtomicBool::new(false) })
     }
 
+    pub fn lacks_token(&self) -> Option<Error> {
+        self.tokens.as_ref()?.trouble()
+    }
+
     pub(super) async fn dial(&self, address: &str) -> Result<Connection> {
         let token = match &self.tokens {
             Some(tokens) => Some(tokens.current().await?),

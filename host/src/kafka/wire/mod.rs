@@ -1,6 +1,7 @@
-//! The data plane: whole record batches to and from brokers. The only code that knows
+//! The data plane: whole record batches to and from brokers, and lookups. The only code that knows
 //! `kafka-protocol`. It is not a general client; when in doubt, its caller starts over.
 
+mod admin;
 mod calls;
 mod cluster;
 mod connection;
@@ -18,6 +19,7 @@ mod socket;
 mod tls;
 mod transaction;
 
+pub use admin::{Admin, Lookup, Stored};
 pub use cluster::{Cluster, Fate, TopicView};
 pub use dial::Dialer;
 pub use fetch::Bounds;

@@ -13,7 +13,7 @@ use wasmill_core::{
 };
 
 use super::{Chore, Driver};
-use crate::kafka::{self, control::Lookup};
+use crate::kafka::{self, wire::Lookup};
 
 /// Instances resolve their stops apart, so each can hold a partition that another needs read further.
 /// One that has waited about this long leaves the group for a moment, which frees the other.
@@ -128,7 +128,7 @@ impl Driver {
             let partitions = Vec::from_iter(goal.spans.keys().cloned());
             return self.spawn(|context| async move {
                 let stops = async {
-                    let admin = context.source.admin()?;
+                    let admin = &context.source.admin;
                     let mut stops = admin.offsets(&partitions, Lookup::End).await?;
                     stops.extend(admin.offsets(&partitions, Lookup::Time(stop)).await?);
                     Ok(stops)
@@ -155,9 +155,7 @@ impl Driver {
             self.subscribe(Vec::new());
         }
         self.spawn(|context| async move {
-            Chore::Watched(
-                async { Ok(context.source.admin()?.stored(&group).await?.commits) }.await,
-            )
+            Chore::Watched(async { Ok(context.source.admin.stored(&group).await?.commits) }.await)
         });
     }
 

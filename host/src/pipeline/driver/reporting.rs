@@ -9,7 +9,7 @@ use wasmill_core::position::Offsets;
 
 use super::{Chore, Driver};
 use crate::{
-    kafka::{self, control::Lookup},
+    kafka::{self, wire::Lookup},
     pipeline::worker::Made,
 };
 
@@ -91,9 +91,7 @@ impl Driver {
             let partitions = Vec::from_iter(held.map(|lane| lane.partition.clone()));
             self.reporting.measure_at = None;
             self.spawn(|context| async move {
-                Chore::Measured(
-                    async { context.source.admin()?.offsets(&partitions, Lookup::End).await }.await,
-                )
+                Chore::Measured(context.source.admin.offsets(&partitions, Lookup::End).await)
             });
         }
     }
@@ -131,6 +129,9 @@ impl Driver {
 
     pub(super) fn waiting_for(&self, now: Instant) -> Option<Stall> {
         let fault = |what: &str, cause: Option<String>| {
+            // librdkafka knows only that it could not sign in.
+            let no_token = self.context.source.dialer.lacks_token().map(|error| error.to_string());
+            let cause = no_token.or(cause);
             let text = cause.map_or_else(|| what.to_owned(), |cause| format!("{what}: {cause}"));
             Some(Stall { text, is_fault: true })
         };

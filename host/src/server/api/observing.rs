@@ -15,7 +15,7 @@ use super::{
     *,
 };
 use crate::{
-    kafka::{control::Lookup, wire::Journal},
+    kafka::{wire::Journal, wire::Lookup},
     server::{fleet::STEP_SECONDS, topics},
 };
 

@@ -6,7 +6,7 @@ use super::{
     caller::{Caller, Named},
     *,
 };
-use crate::kafka::control::Lookup;
+use crate::kafka::wire::Lookup;
 
 /// A status shows no positions rather than wait for a broker that is down.
 const LOOKUP_PATIENCE: Duration = Duration::from_secs(2);

@@ -7,7 +7,7 @@ use wasmill_core::TopicPartition;
 
 use super::board::HISTORY;
 use crate::{
-    kafka::{self, control::Lookup, retry, wire::Journal},
+    kafka::{self, retry, wire::Journal, wire::Lookup},
     server::{Node, api::Time, lock, store::decode, topics},
 };
 

@@ -7,9 +7,8 @@ use bytes::Bytes;
 use super::{Blob, Store};
 use crate::{
     kafka::{
-        self,
-        control::Lookup,
-        retry,
+        self, retry,
+        wire::Lookup,
         wire::{Entry, Journal},
     },
     server::{Error, Result, keys, topics},

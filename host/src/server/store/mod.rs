@@ -19,7 +19,7 @@ use self::writing::Writer;
 use super::{Error, Result, topics::Topics};
 use crate::kafka::{
     self,
-    control::Admin,
+    wire::Admin,
     wire::{Cluster, Journal},
 };
 
