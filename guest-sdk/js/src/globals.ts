@@ -14,7 +14,7 @@ export const state: { started: boolean; columns: Columns | null } = {
 export function show(value: unknown): string {
   const isData = typeof value === "object" && !(value instanceof Error);
   try {
-    return isData ? JSON.stringify(value) : String(value);
+    return (isData ? JSON.stringify : String)(value);
   } catch {
     // It is circular, for one.
     return Object.prototype.toString.call(value);
