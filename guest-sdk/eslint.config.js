@@ -6,4 +6,6 @@ export default defineConfig(js.configs.recommended, typescript.configs.recommend
   languageOptions: {
     parserOptions: { project: "tsconfig.json", tsconfigRootDir: import.meta.dirname },
   },
+  // tsc checks names, and knows the browser's.
+  rules: { "no-undef": "off" },
 });

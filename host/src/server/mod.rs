@@ -9,6 +9,7 @@ mod bundle;
 mod error;
 mod fleet;
 mod keys;
+mod page;
 mod quotas;
 mod store;
 mod topics;

@@ -31,10 +31,7 @@ fn file(path: &Path) -> Response {
     let headers = [
         (header::CONTENT_TYPE, media_type),
         (header::CONTENT_SECURITY_POLICY, POLICY),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
-        // The files are small, and after an upgrade old ones must not mix with new.
-        (header::CACHE_CONTROL, "no-cache"),
     ];
     (headers, file.contents()).into_response()
 }

@@ -8,6 +8,7 @@ mod formats;
 pub mod harness;
 mod main_job;
 mod manual;
+mod page;
 mod positions;
 mod projects;
 mod sandbox;

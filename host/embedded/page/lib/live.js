@@ -8,6 +8,8 @@ import { problem } from "./parts.js";
 /** @import { Child } from "./dom.js" */
 
 const POLL_MS = 2000;
+/** The effects of a change come within moments, so polls begin this close and then spread out. */
+const FIRST_POLL_MS = 250;
 const refreshes = new EventTarget();
 
 /** Has every live part load now, as after a change. */
@@ -41,10 +43,16 @@ export function live(signal, render) {
   }
 
   async function poll() {
+    let wait = FIRST_POLL_MS;
     while (!signal.aborted) {
-      const woken = new Promise((resolve) => (wake = () => resolve(null)));
+      /** @type {Promise<number>} */
+      const woken = new Promise((resolve) => (wake = () => resolve(FIRST_POLL_MS)));
       if (!document.hidden) await load();
-      await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, POLL_MS))]);
+      /** @type {Promise<number>} */
+      const waited = new Promise((resolve) =>
+        setTimeout(resolve, wait, Math.min(wait * 1.5, POLL_MS)),
+      );
+      wait = await Promise.race([woken, waited]);
     }
   }
 

@@ -66,7 +66,7 @@ function controls(status) {
   const remove = () =>
     ask(
       `Delete ${status.name}?`,
-      "It stops, and its versions are forgotten. Its topics are left as they are.",
+      "It stops, and its versions are forgotten. Its topics stay, and so does its progress, until Kafka expires it.",
       submit("Delete", "primary danger"),
       () => pipeline.delete().then(() => (location.hash = "#/pipelines")),
     );

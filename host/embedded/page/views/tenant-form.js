@@ -37,10 +37,10 @@ export function tenantDialog(tenant) {
       placeholder: tenant ? "nothing" : "its name and a dot",
     });
     typed.oninput = () => {
-      const prefixes = typed.value.split(/[\s,]+/).filter(Boolean);
-      changes[key] = prefixes.length || tenant ? prefixes : undefined;
+      const entries = typed.value.split(/[\s,]+/).filter(Boolean);
+      changes[key] = entries.length || tenant ? entries : undefined;
     };
-    return field(label, typed, "Topic prefixes, with commas between them");
+    return field(label, typed, "Topics, or prefixes that end in . or *");
   });
   const quotas = QUOTAS.map(([key, label, unit]) => {
     const step = key === "max_pipelines" ? 1 : "any";

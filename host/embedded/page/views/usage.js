@@ -12,8 +12,8 @@ export function usageView(signal) {
     const { tenant } = await api.whoami();
     if (!tenant) return [];
     const { usage } = tenant;
-    /** @param {string[]} prefixes */
-    const topics = (prefixes) => prefixes.map((prefix) => `${prefix}*`).join(", ") || "none";
+    /** @param {string[]} grants one that ends in a dot is a prefix */
+    const topics = (grants) => grants.map((it) => it.replace(/\.$/, ".*")).join(", ") || "none";
     const limits = [
       ["Topics to read", topics(tenant.grant_read)],
       ["Topics to write", topics(tenant.grant_write)],

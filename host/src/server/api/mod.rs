@@ -57,6 +57,7 @@ pub fn router(node: Arc<Node>) -> Router {
         .route("/openapi.json", get(async || description))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
+        .merge(super::page::routes())
         .fallback(async || Error::not_found("there is no such route; /openapi.json lists them"))
         .layer(middleware::map_response(harden))
         .with_state(node)
