@@ -23,6 +23,7 @@ use crate::{position::Position, spelling::quoted};
 /// What messages call the file.
 const FILE_NAME: &str = "pipeline.toml";
 const MAX_TEXT_BYTES: usize = 256 << 10;
+const MAX_SETTING_BYTES: usize = 32 << 20;
 const MAX_STAGES: usize = 16;
 const MAX_ROUTES: usize = 100;
 /// A stop waits for the record in hand.
@@ -61,6 +62,8 @@ pub struct Needs {
     pub name: Option<String>,
     pub files: BTreeSet<String>,
     pub secrets: BTreeSet<String>,
+    /// What they put into settings, each as often as it is named.
+    pub(super) setting_bytes: usize,
 }
 
 impl Needs {
@@ -97,6 +100,13 @@ impl Host {
     ) -> Result<Pipeline> {
         let (environment, namespace) = (nowhere(), format!("{}.", upload.tenant));
         let document = parse(upload, &environment)?;
+        if stages::needs(&document)?.setting_bytes > MAX_SETTING_BYTES {
+            let limit = MAX_SETTING_BYTES >> 20;
+            return Err(ConfigError::at(
+                FILE_NAME,
+                format_args!("its settings hold more than the limit of {limit} MiB"),
+            ));
+        }
         let group = document.text("source.group")?.map(|group| group.name()).transpose()?;
         let Flags { start, stop, timezone, to, .. } = flags.clone();
         let flags = Flags {
@@ -161,8 +171,11 @@ fn check_bounds(pipeline: &Pipeline, namespace: &str) -> Result<(), String> {
             ));
         }
     }
+    let group = source.group.as_ref().and_then(|it| it.strip_prefix(namespace)).unwrap_or_default();
     Err(if sink.routes[0].topic.is_none() {
         "a deployed pipeline has no stdout: give topic under [sink]".into()
+    } else if group.ends_with(".dead-letters") || group.contains(".replay.") {
+        format!("the group {} may be a replay's; choose another name or group", quoted(group))
     } else if stages.len() > MAX_STAGES {
         format!("a deployed pipeline may have at most {MAX_STAGES} modules")
     } else if sink.routes.len() > MAX_ROUTES + 1 {

@@ -66,8 +66,16 @@ pub(super) fn needs(document: &Document<'_>) -> Result<Needs> {
     for stage in document.get("deserializer").into_iter().chain(transforms) {
         needs.files.insert(module_of(&stage)?.text.trim().into());
         for entry in stage.get("settings").map(|it| it.table()).transpose()?.unwrap_or_default() {
-            needs.files.extend(sole(&entry, "file")?.map(|it| it.text.trim().into()));
-            needs.secrets.extend(sole(&entry, "secret")?.map(|it| it.text.trim().into()));
+            let named = |key| Result::Ok(sole(&entry, key)?.map(|it| it.text.trim().to_owned()));
+            let (file, secret) = (named("file")?, named("secret")?);
+            if let Some(upload) = document.upload {
+                let file = file.as_ref().and_then(|path| upload.files.get(path));
+                let secret = secret.as_ref().and_then(|name| upload.secrets.get(name));
+                needs.setting_bytes +=
+                    file.map_or(0, |it| it.len()) + secret.map_or(0, |it| it.expose_secret().len());
+            }
+            needs.files.extend(file);
+            needs.secrets.extend(secret);
         }
     }
     Ok(needs)

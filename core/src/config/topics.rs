@@ -9,6 +9,9 @@ use super::{
     given::Given,
 };
 
+/// Of a compiled pattern, which is made on a thread that pipelines share.
+const PATTERN_BYTES: usize = 1 << 20;
+
 pub(super) fn inputs(document: &Document<'_>, flags: &Flags) -> Result<Topics> {
     let (names, pattern) = if flags.topics.is_empty() && flags.topic_pattern.is_none() {
         let names = document.get("source.topics").map(|entry| entry.joined()).transpose()?;
@@ -49,7 +52,8 @@ fn matching(pattern: &Given, within: Option<Grants>) -> Result<Topics> {
         return Err(pattern.error("the pattern is empty"));
     }
     // Alone first: `a)|(b` is balanced only inside the anchors, and would escape them.
-    let regex = regex::Regex::new(text).and_then(|_| regex::Regex::new(&format!("^(?:{text})$")));
+    let compile = |text: &str| regex::RegexBuilder::new(text).size_limit(PATTERN_BYTES).build();
+    let regex = compile(text).and_then(|_| compile(&format!("^(?:{text})$")));
     let regex = regex.map_err(|error| {
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");

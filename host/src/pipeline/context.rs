@@ -103,12 +103,12 @@ pub(super) struct Side {
 impl Side {
     fn new(settings: &config::Connection) -> Result<Self> {
         let dialer = Arc::new(Dialer::new(settings.clone()).map_err(Error::refused)?);
-        let cluster = Cluster::new(dialer.clone());
-        Ok(Self { admin: Admin::new(&cluster), cluster, dialer })
+        Ok(Self::through(dialer))
     }
 
-    fn lent_by(Tenancy { dialer, admin, .. }: &Tenancy) -> Self {
-        Self { dialer: dialer.clone(), cluster: Cluster::new(dialer.clone()), admin: admin.clone() }
+    fn through(dialer: Arc<Dialer>) -> Self {
+        let cluster = Cluster::new(dialer.clone());
+        Self { admin: Admin::new(&cluster), cluster, dialer }
     }
 }
 
@@ -117,10 +117,11 @@ impl Context {
     pub fn new(setup: Setup) -> Result<Arc<Self>> {
         let Pipeline { source, sink, .. } = &setup.config;
         let (start, stop) = (source.start.clone(), source.stop.clone());
-        let (reading, writing) = match setup.tenancy.as_ref().map(Side::lent_by) {
-            Some(side) => (side.clone(), side),
-            None => (Side::new(&source.connection)?, Side::new(&sink.connection)?),
-        };
+        let (reading, writing) =
+            match setup.tenancy.as_ref().map(|it| Side::through(it.dialer.clone())) {
+                Some(side) => (side.clone(), side),
+                None => (Side::new(&source.connection)?, Side::new(&sink.connection)?),
+            };
         Ok(Arc::new(Self {
             metrics: Arc::new(Metrics::new(setup.name())),
             request: Request {

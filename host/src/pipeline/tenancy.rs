@@ -5,17 +5,20 @@ use std::sync::{Arc, Mutex};
 use prometheus_client::metrics::counter::Counter;
 use wasmill_core::config::Grants;
 
+use super::{Error, Result};
 use crate::{
-    kafka::{wire::Admin, wire::Dialer},
+    kafka::wire::{Cluster, Dialer},
     sandbox::{Sandbox, Share, Throttle},
 };
 
 const PRINTED_BYTES: usize = 8 << 20;
+/// No topic is created for a tenant that could then write more partitions than this. Patterns that
+/// match each other's outputs would create topics without end.
+const MAX_PARTITIONS: i64 = 1000;
 
 #[derive(Clone)]
 pub struct Tenancy {
     pub dialer: Arc<Dialer>,
-    pub admin: Admin,
     pub account: Arc<Account>,
     pub readable: Grants,
     pub writable: Grants,
@@ -39,6 +42,20 @@ pub struct Account {
 }
 
 impl Tenancy {
+    pub(super) async fn check_room(&self, cluster: &Cluster, more_partitions: i64) -> Result<()> {
+        let own =
+            cluster.topics(None).await?.into_iter().filter(|(name, _)| self.writable.allow(name));
+        let total =
+            more_partitions + own.map(|(_, view)| i64::from(view.partitions())).sum::<i64>();
+        if total > MAX_PARTITIONS {
+            return Err(Error::refused(format_args!(
+                "with its missing outputs, the topics that this tenant may write would have {total} \
+                 partitions, and none is created past {MAX_PARTITIONS}. Ask the operator to create them"
+            )));
+        }
+        Ok(())
+    }
+
     /// Whether a dry run has printed as much as one reply may hold.
     pub(super) fn has_printed_enough(&self) -> bool {
         self.printed.lock().unwrap().len() > PRINTED_BYTES

@@ -6,6 +6,7 @@ use wasmill_core::{
     TopicPartition,
     batch::{Destinations, Target},
     config::{OnError, TopicTemplate, Topics},
+    position::Purpose,
     progress::{TopicId, TopicRegister},
 };
 
@@ -113,6 +114,13 @@ impl Topology {
         let found =
             look(&context.sink.cluster, &Vec::from_iter(wanted.keys().cloned()), looks).await?;
         wanted.retain(|name, _| !found.contains_key(name));
+        let creates = context.setup.create_topics && context.setup.purpose != Purpose::Reset;
+        if let Some(tenancy) =
+            context.setup.tenancy.as_ref().filter(|_| creates && !wanted.is_empty())
+        {
+            let more = wanted.values().map(|&count| i64::from(count)).sum();
+            tenancy.check_room(&context.sink.cluster, more).await?;
+        }
         match wanted.keys().next() {
             Some(name) if !context.setup.create_topics => Err(Error::refused(format_args!(
                 "output topic {name} does not exist. Create it, or pass --create-topics"

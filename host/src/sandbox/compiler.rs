@@ -8,7 +8,7 @@ use std::{
     os::unix::process::ExitStatusExt,
     path::PathBuf,
     process::{self, Command, Stdio},
-    sync::Mutex,
+    sync::{Condvar, Mutex},
 };
 
 use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
@@ -51,12 +51,32 @@ pub(super) fn engine() -> wasmtime::Result<Engine> {
     )
 }
 
+/// A server gives each tenant one, so it takes this many tenants to keep another waiting.
+const MOST_AT_ONCE: usize = 3;
+static TURNS: (Mutex<usize>, Condvar) = (Mutex::new(0), Condvar::new());
+
+struct Turn;
+
+impl Turn {
+    fn wait() -> Self {
+        let taken = TURNS.1.wait_while(TURNS.0.lock().unwrap(), |taken| *taken >= MOST_AT_ONCE);
+        *taken.unwrap() += 1;
+        Self
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        *TURNS.0.lock().unwrap() -= 1;
+        TURNS.1.notify_one();
+    }
+}
+
 /// Returns native code for [`engine`]. Blocks.
 pub(super) fn compile(wasm: &[u8]) -> Result<Vec<u8>, Problem> {
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let seconds = setting("WASMILL_COMPILE_SECONDS", limits::COMPILE_SECONDS)?;
     let mib = setting("WASMILL_COMPILE_MIB", limits::COMPILE_MIB)?;
-    let _turn = ONE_AT_A_TIME.lock();
+    let _turn = Turn::wait();
     let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let run = || {
         let mut child = Command::new(own_program()?)

@@ -22,6 +22,7 @@ pub struct Throttle(Mutex<State>);
 
 struct State {
     per_second: f64,
+    burst: Duration,
     balance: f64,
     as_of: Instant,
     used_here: f64,
@@ -30,8 +31,13 @@ struct State {
 impl Throttle {
     /// `per_second` is above 0.
     pub fn new(per_second: f64) -> Self {
-        let balance = per_second * BURST.as_secs_f64();
-        Self(Mutex::new(State { per_second, balance, as_of: Instant::now(), used_here: 0.0 }))
+        Self::saving_up(per_second, BURST)
+    }
+
+    /// Up to `burst`'s worth may be used at once.
+    pub fn saving_up(per_second: f64, burst: Duration) -> Self {
+        let (balance, as_of) = (per_second * burst.as_secs_f64(), Instant::now());
+        Self(Mutex::new(State { per_second, burst, balance, as_of, used_here: 0.0 }))
     }
 
     pub fn set_rate(&self, per_second: f64) {
@@ -64,7 +70,7 @@ impl Throttle {
         let mut state = self.0.lock().expect("nothing panics under the lock");
         let now = Instant::now();
         let earned = (now - state.as_of).as_secs_f64() * state.per_second;
-        state.balance = (state.balance + earned).min(state.per_second * BURST.as_secs_f64());
+        state.balance = (state.balance + earned).min(state.per_second * state.burst.as_secs_f64());
         state.as_of = now;
         state
     }

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use wasmill_core::config::Grants;
@@ -12,24 +13,47 @@ use super::{
     lock,
     store::{State, Tenant},
 };
-use crate::{pipeline::Account, registry::Registry, sandbox::Sandbox};
+use crate::{
+    pipeline::Account,
+    registry::Registry,
+    sandbox::{Sandbox, Throttle},
+};
+
+/// A tenant's deploys may keep a compiler busy for this part of the time, and for three minutes on end.
+const COMPILING_SHARE: f64 = 0.25;
+const COMPILING_BURST: Duration = Duration::from_mins(12);
+
+/// A tenant's use of the compiler, which runs outside the pool.
+pub struct Compiling {
+    pub turn: Arc<tokio::sync::Mutex<()>>,
+    /// In seconds.
+    pub time: Throttle,
+}
 
 pub struct Accounts {
     sandbox: Sandbox,
     registry: Option<Registry>,
     accounts: Mutex<BTreeMap<String, Arc<Account>>>,
+    compiling: Mutex<BTreeMap<String, Arc<Compiling>>>,
     /// Each beside the grants that it was made for.
     registries: Mutex<BTreeMap<String, (Vec<Grants>, Registry)>>,
 }
 
 impl Accounts {
     pub fn new(sandbox: Sandbox, registry: Option<Registry>) -> Self {
-        Self { sandbox, registry, accounts: Mutex::default(), registries: Mutex::default() }
+        let (accounts, compiling, registries) = Default::default();
+        Self { sandbox, registry, accounts, compiling, registries }
     }
 
     pub fn of(&self, Tenant { name, quotas, .. }: &Tenant) -> Arc<Account> {
         let open = || Account::new(&self.sandbox, quotas.max_cpu, quotas.max_bytes_per_sec as f64);
         lock(&self.accounts).entry(name.clone()).or_insert_with(|| Arc::new(open())).clone()
+    }
+
+    pub fn compiling(&self, tenant: &str) -> Arc<Compiling> {
+        let time = Throttle::saving_up(COMPILING_SHARE, COMPILING_BURST);
+        let open = || Arc::new(Compiling { turn: Arc::default(), time });
+        lock(&self.compiling).entry(tenant.into()).or_insert_with(open).clone()
     }
 
     pub fn registry(&self, tenant: &Tenant) -> Option<Registry> {

@@ -1,8 +1,9 @@
 //! From what a tenant uploaded to the very pipeline that `run` would drive.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Instant};
 
 use bytes::Bytes;
+use tracing::Instrument;
 use wasmill_core::{
     config::{self, FilePositions, Flags, Needs, Topics, Upload},
     position::Purpose,
@@ -154,9 +155,20 @@ impl<'a> Bundle<'a> {
     }
 
     pub async fn program(&self, config: &config::Pipeline) -> Result<Program> {
-        let (files, node) = (self.upload.files.clone(), self.node);
-        let registry = node.accounts.registry(&self.terms.tenant);
-        Ok(node.sandbox.load_uploaded(&config.stages, config.limits, registry, files).await?)
+        let (node, tenant) = (self.node, &self.terms.tenant);
+        let (compiling, registry) =
+            (node.accounts.compiling(&tenant.name), node.accounts.registry(tenant));
+        let (sandbox, files) = (node.sandbox.clone(), self.upload.files.clone());
+        let (stages, limits) = (config.stages.clone(), config.limits);
+        let turn = compiling.turn.clone().lock_owned().await;
+        // A compiler cannot be cancelled, so it keeps the turn even if nobody waits for it any more.
+        let loading = async move {
+            let (_turn, began) = (turn, Instant::now());
+            let program = sandbox.load_uploaded(&stages, limits, registry, files).await;
+            compiling.time.spend(began.elapsed().as_secs_f64());
+            program
+        };
+        Ok(tokio::spawn(loading.in_current_span()).await.map_err(Error::unavailable)??)
     }
 
     /// Has the modules take their settings.
@@ -170,7 +182,6 @@ impl<'a> Bundle<'a> {
         let (node, tenant) = (self.node, &self.terms.tenant);
         let tenancy = Tenancy {
             dialer: node.dialer.clone(),
-            admin: node.admin.clone(),
             account: node.accounts.of(tenant),
             readable: tenant.read.clone(),
             writable: tenant.write.clone(),

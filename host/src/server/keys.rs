@@ -9,6 +9,7 @@ const NONCE_BYTES: usize = 12;
 const TAG_BYTES: usize = 16;
 /// Slows the guessing of a key that a person made up.
 const KEY_ROUNDS: usize = 100_000;
+const KEY_SALT: &[u8] = b"wasmill secrets 1";
 
 pub fn new_token() -> String {
     format!("wm_{}", hex(&random::<32>()))
@@ -37,10 +38,10 @@ fn hex(bytes: &[u8]) -> String {
 pub struct Cipher(SecretBox<[u8; 32]>);
 
 impl Cipher {
-    pub fn new(key: &SecretString, fleet: &str) -> Self {
-        let (key, salt) = (key.expose_secret().as_bytes(), format!("wasmill.{fleet}"));
+    pub fn new(key: &SecretString) -> Self {
+        let key = key.expose_secret().as_bytes();
         Self(SecretBox::init_with_mut(|derived: &mut [u8; 32]| {
-            pbkdf2_hmac(key, salt.as_bytes(), KEY_ROUNDS, MessageDigest::sha256(), derived)
+            pbkdf2_hmac(key, KEY_SALT, KEY_ROUNDS, MessageDigest::sha256(), derived)
                 .expect("OpenSSL has PBKDF2");
         }))
     }
@@ -78,12 +79,12 @@ mod tests {
 
     #[test]
     fn a_secret_opens_only_in_its_place_and_with_its_key() {
-        let cipher = Cipher::new(&"key".into(), "main");
+        let cipher = Cipher::new(&"key".into());
         let sealed = cipher.seal("acme", "salt", "pepper");
         assert_eq!(cipher.open("acme", "salt", &sealed).unwrap().expose_secret(), "pepper");
         assert!(cipher.open("other", "salt", &sealed).is_none());
         assert!(cipher.open("acme", "other", &sealed).is_none());
-        assert!(Cipher::new(&"other".into(), "main").open("acme", "salt", &sealed).is_none());
+        assert!(Cipher::new(&"other".into()).open("acme", "salt", &sealed).is_none());
         assert_ne!(cipher.seal("acme", "salt", "pepper"), sealed);
     }
 }

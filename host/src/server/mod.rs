@@ -24,15 +24,12 @@ pub use error::Error;
 pub use fleet::LogTap;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use secrecy::SecretString;
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use wasmill_core::config::Host;
 
 use self::{accounts::Accounts, fleet::Fleet, keys::Cipher, store::Store, topics::Topics};
 use crate::{
-    kafka::{
-        wire::Admin,
-        wire::{Cluster, Dialer},
-    },
+    kafka::wire::{Admin, Cluster, Dialer},
     registry::Registry,
     sandbox::Sandbox,
 };
@@ -63,6 +60,8 @@ pub struct Node {
     sandbox: Sandbox,
     accounts: Accounts,
     fleet: Fleet,
+    /// The costly ones. It is closed once the node is stopping.
+    requests: TaskTracker,
 }
 
 impl Node {
@@ -80,9 +79,10 @@ impl Node {
         Ok(Arc::new(Self {
             name: node_name(),
             store: Store::new(&cluster, &admin, &topics),
-            cipher: options.secret_key.as_ref().map(|key| Cipher::new(key, &options.fleet)),
+            cipher: options.secret_key.as_ref().map(Cipher::new),
             accounts: Accounts::new(sandbox.clone(), registry),
             fleet: Fleet::default(),
+            requests: TaskTracker::new(),
             options,
             topics,
             dialer,
@@ -108,9 +108,14 @@ impl Node {
 
     /// Runs this node's part of the pipelines until `stop`, and then stops them cleanly.
     pub async fn run(self: Arc<Self>, stop: CancellationToken) -> anyhow::Result<()> {
+        let working = async {
+            let ended = fleet::run(&self, stop).await;
+            let _ = tokio::time::timeout(self.options.shutdown_timeout, self.requests.wait()).await;
+            ended
+        };
         tokio::select! {
             error = self.store.follow() => Err(error).context("cannot read the store"),
-            ended = fleet::run(&self, stop) => Ok(ended?),
+            ended = working => Ok(ended?),
         }
     }
 }

@@ -7,8 +7,7 @@ use wasmill_core::TopicPartition;
 use super::{Error, Result, api::check_plain_name};
 use crate::kafka::{
     self, retry,
-    wire::{Admin, Lookup},
-    wire::{Cluster, Journal, Page},
+    wire::{Admin, Cluster, Journal, Lookup, Page},
 };
 
 /// Pipelines are spread over this many slots, and so over at most this many nodes.
@@ -26,10 +25,10 @@ const FOR_EVER: Settings =
     &[("cleanup.policy", "delete"), ("retention.ms", "-1"), ("retention.bytes", "-1")];
 const FOR_AN_HOUR: Settings =
     &[("cleanup.policy", "delete"), ("retention.ms", "3600000"), ("segment.ms", "600000")];
-const FOR_A_WEEK: Settings = &[
-    ("cleanup.policy", "delete"),
+const COMPACTED_FOR_A_WEEK: Settings = &[
+    ("cleanup.policy", "compact,delete"),
     ("retention.ms", "604800000"),
-    ("retention.bytes", "1073741824"),
+    ("segment.ms", "3600000"),
     ("segment.bytes", "67108864"),
 ];
 /// Whatever the brokers' defaults are.
@@ -81,7 +80,7 @@ impl Topics {
             (&self.usage.topic, 1, COMPACTED),
             (&self.audit.topic, 1, FOR_EVER),
             (&self.reports.topic, 1, FOR_AN_HOUR),
-            (&self.logs.topic, 1, FOR_A_WEEK),
+            (&self.logs.topic, 1, COMPACTED_FOR_A_WEEK),
             (&self.slots, SLOTS as i32, FOR_AN_HOUR),
         ];
         let found = cluster.topics(Some(&wanted.map(|(name, ..)| name.clone()))).await?;

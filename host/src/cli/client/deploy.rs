@@ -13,7 +13,7 @@ use wasmill_core::config::Needs;
 use super::lifecycle::Waiting;
 use crate::{
     cli::exit::{Exit, Outcome},
-    server::api::Deploy,
+    server::api::{Deploy, WhoAmI},
 };
 
 /// What fits in one request.
@@ -41,6 +41,8 @@ pub struct Args {
 pub async fn run(args: Args) -> Outcome {
     let request = args.request().map_err(Exit::usage)?;
     let client = args.server.connect()?;
+    // A server that refuses a token reads no upload, which would show only as a broken connection.
+    client.get::<WhoAmI>(&["whoami"]).await?;
     args.waiting.settle(&client, client.post(&["pipelines"], &request).await?).await
 }
 

@@ -100,7 +100,15 @@ impl Settings {
 
 pub async fn run(Args { action, json, server }: Args) -> Outcome {
     let client = server.connect()?;
-    let token = |reply: NewToken| show(&reply, json, |reply| reply.token.clone());
+    let token = |reply: NewToken| {
+        if let topics @ [first, ..] = &reply.existing_topics[..] {
+            tracing::warn!(
+                "its grants cover topics that exist already: {} in all, such as {first}",
+                topics.len()
+            );
+        }
+        show(&reply, json, |reply| reply.token.clone())
+    };
     let tenant = match action {
         Action::Add(settings) => return token(client.post(&["tenants"], &settings.split()).await?),
         Action::Rotate { name } => {

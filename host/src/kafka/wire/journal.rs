@@ -43,6 +43,7 @@ pub struct Page {
     pub next: i64,
     /// Nothing more was committed when the broker answered.
     pub is_last: bool,
+    pub has_open_transaction: bool,
 }
 
 impl Page {
@@ -85,7 +86,8 @@ impl Journal {
             }
             next = decoder.position();
         }
-        Ok(Some(Page { batches, next, is_last: next >= bounds.stable }))
+        let (is_last, has_open_transaction) = (next >= bounds.stable, bounds.stable < bounds.end);
+        Ok(Some(Page { batches, next, is_last, has_open_transaction }))
     }
 
     /// Outside any transaction, and so not to be tried again where a repeat would do harm.

@@ -24,6 +24,8 @@ use crate::{
     },
 };
 
+/// A pipeline has buffers, however small its modules are.
+const LEAST_MEMORY: u64 = 32 << 20;
 const MAX_FILES: usize = 64;
 const MAX_PATH_BYTES: usize = 512;
 /// Of a version's topics as the status shows them.
@@ -41,6 +43,10 @@ async fn deploy(caller: Caller, Given(request): Given<Deploy>) -> Reply<Summary>
     if instances.is_some_and(|count| !(1..=SLOTS as u32).contains(&count)) {
         return Err(Error::invalid(format_args!("instances must be from 1 to {SLOTS}")));
     }
+    if node.accounts.compiling(&tenant.name).time.closed_until().is_some() {
+        let cause = "this tenant's modules have kept the compiler busy for long; try again in a few minutes";
+        return Err(Error::new(StatusCode::TOO_MANY_REQUESTS, cause));
+    }
     let from = node.store.end_of_files().await?;
     let Unpacked { name, needs, files, text, blobs, uploads } =
         off_thread(move || unpack(request, from)).await?;
@@ -53,7 +59,7 @@ async fn deploy(caller: Caller, Given(request): Given<Deploy>) -> Reply<Summary>
         files: blobs,
         secrets: needs.secrets,
         group: config.source.group.clone().unwrap_or_default(),
-        memory: config.limits.memory_bytes * config.stages.len().max(1) as u64,
+        memory: LEAST_MEMORY.max(config.limits.memory_bytes * config.stages.len() as u64),
         create_topics,
     };
     let add = |state: &mut State| {

@@ -33,6 +33,9 @@ use crate::{
 const REQUESTS_PER_SECOND: f64 = 100.0;
 /// Requests that change something or read records, for each token. More wait their turn.
 const COSTLY_AT_ONCE: usize = 2;
+/// For a tenant, since its changes take the store from everyone.
+const COSTLY_PER_SECOND: f64 = 4.0;
+const COSTLY_BURST: Duration = Duration::from_secs(60);
 const TURN_PATIENCE: Duration = Duration::from_secs(10);
 /// Room for the largest module in Base64.
 const DEPLOY_BYTES: usize = 96 << 20;
@@ -55,6 +58,7 @@ pub struct Guard {
 
 struct Sender {
     rate: Throttle,
+    costly_rate: Throttle,
     turns: Semaphore,
 }
 
@@ -92,8 +96,11 @@ pub async fn guard(
         head.extensions.insert(signed);
         return Ok(next.run(Request::from_parts(head, Body::empty())).await);
     }
+    if signed.tenant.is_some() {
+        spend(&sender.costly_rate)?;
+    }
     // On a task of its own, since a sender who hangs up must not get its turn back while work goes on.
-    let work = tokio::spawn(async move {
+    let work = guard.node.requests.clone().spawn(async move {
         let busy = |_| too_many("this token's earlier changes are still under way");
         let _turn = timeout(TURN_PATIENCE, sender.turns.acquire()).await.map_err(busy)?;
         let (body, _room) = guard.read(body, limit).await?;
@@ -134,12 +141,12 @@ impl Guard {
     }
 
     fn sender(&self, signed: &Signed) -> Arc<Sender> {
-        let (rate, turns) = (Throttle::new(REQUESTS_PER_SECOND), Semaphore::new(COSTLY_AT_ONCE));
-        let mut senders = lock(&self.senders);
-        senders
-            .entry(signed.tenant.clone())
-            .or_insert_with(|| Arc::new(Sender { rate, turns }))
-            .clone()
+        let open = || Sender {
+            rate: Throttle::new(REQUESTS_PER_SECOND),
+            costly_rate: Throttle::saving_up(COSTLY_PER_SECOND, COSTLY_BURST),
+            turns: Semaphore::new(COSTLY_AT_ONCE),
+        };
+        lock(&self.senders).entry(signed.tenant.clone()).or_insert_with(|| Arc::new(open())).clone()
     }
 
     async fn read(&self, body: Body, limit: usize) -> Result<(Vec<u8>, Vec<SemaphorePermit<'_>>)> {
@@ -165,7 +172,9 @@ impl Guard {
 
 fn spend(rate: &Throttle) -> Result<()> {
     if rate.closed_until().is_some() {
-        return Err(too_many(format_args!("the limit is {REQUESTS_PER_SECOND} requests a second")));
+        return Err(too_many(format_args!(
+            "the limit is {REQUESTS_PER_SECOND} requests a second, and {COSTLY_PER_SECOND} that change something or read records"
+        )));
     }
     rate.spend(1.0);
     Ok(())

@@ -1,11 +1,11 @@
 //! Accepts connections, within limits that keep idle and slow ones from crowding others out.
 
 use std::{
-    collections::HashMap,
-    net::{IpAddr, SocketAddr},
+    collections::VecDeque,
+    net::SocketAddr,
     path::Path,
     pin::{Pin, pin},
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::Duration,
 };
 
@@ -20,14 +20,16 @@ use openssl::ssl::{Ssl, SslAcceptor, SslFiletype, SslMethod};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpListener, TcpStream},
+    sync::Semaphore,
     time::timeout,
 };
 use tokio_openssl::SslStream;
+use tokio_util::sync::CancellationToken;
 
-use crate::server::lock;
-
+/// Past this many, each new connection ends the oldest as soon as that has no request under way.
+/// Behind a load balancer all clients have one address, so there is no limit by address.
+const KEPT_CONNECTIONS: usize = 1024;
 const MAX_CONNECTIONS: usize = 4096;
-const MAX_CONNECTIONS_FROM_ONE_ADDRESS: usize = 512;
 /// For a TLS handshake, and for each request's head. It also ends a connection that is idle.
 const HEAD_PATIENCE: Duration = Duration::from_secs(10);
 const HEAD_BYTES: usize = 64 << 10;
@@ -66,33 +68,6 @@ pub struct Listener {
     pub url: String,
 }
 
-/// Open connections, by where they come from.
-type Open = Arc<Mutex<HashMap<IpAddr, usize>>>;
-
-struct Admitted(Open, IpAddr);
-
-impl Admitted {
-    fn new(open: &Open, from: IpAddr) -> Option<Self> {
-        let mut counts = lock(open);
-        if counts.values().sum::<usize>() >= MAX_CONNECTIONS
-            || counts.get(&from) >= Some(&MAX_CONNECTIONS_FROM_ONE_ADDRESS)
-        {
-            return None;
-        }
-        *counts.entry(from).or_default() += 1;
-        Some(Self(open.clone(), from))
-    }
-}
-
-impl Drop for Admitted {
-    fn drop(&mut self) {
-        let mut counts = lock(&self.0);
-        if let Some(count @ 2..) = counts.remove(&self.1) {
-            counts.insert(self.1, count - 1);
-        }
-    }
-}
-
 impl Listener {
     pub async fn bind(address: SocketAddr, tls: Option<Tls>) -> std::io::Result<Self> {
         let socket = TcpListener::bind(address).await?;
@@ -102,21 +77,28 @@ impl Listener {
     }
 
     pub async fn serve(self, router: Router) -> std::convert::Infallible {
-        let open = Open::default();
+        let (room, mut kept) = (Arc::new(Semaphore::new(MAX_CONNECTIONS)), VecDeque::new());
         loop {
-            let Ok((socket, from)) = self.socket.accept().await else {
+            let Ok((socket, _)) = self.socket.accept().await else {
                 tokio::time::sleep(ACCEPT_RETRY).await;
                 continue;
             };
-            let Some(admitted) = Admitted::new(&open, from.ip()) else { continue };
+            let Ok(place) = room.clone().try_acquire_owned() else { continue };
+            kept.retain(|end: &CancellationToken| !end.is_cancelled());
+            if kept.len() >= KEPT_CONNECTIONS {
+                kept.pop_front().inspect(|oldest| oldest.cancel());
+            }
+            let end = kept.push_back_mut(CancellationToken::new()).clone();
             let (router, tls, _) = (router.clone(), self.tls.clone(), socket.set_nodelay(true));
             tokio::spawn(async move {
-                let _admitted = admitted;
+                let _held = (place, end.clone().drop_guard());
                 match tls {
-                    None => converse(socket, router).await,
+                    None => converse(socket, router, &end).await,
                     Some(tls) => {
-                        if let Some(stream) = tls.accept(socket).await {
-                            converse(stream, router).await;
+                        if let Some(Some(stream)) =
+                            end.run_until_cancelled(tls.accept(socket)).await
+                        {
+                            converse(stream, router, &end).await;
                         }
                     }
                 }
@@ -125,12 +107,17 @@ impl Listener {
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) {
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    router: Router,
+    end: &CancellationToken,
+) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE).max_buf_size(HEAD_BYTES);
     let mut connection =
         pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
-    if timeout(LIFETIME, connection.as_mut()).await.is_err() {
+    if !matches!(timeout(LIFETIME, end.run_until_cancelled(connection.as_mut())).await, Ok(Some(_)))
+    {
         connection.as_mut().graceful_shutdown();
         let _ = timeout(LIFETIME, connection).await;
     }

@@ -65,6 +65,7 @@ pub fn router(node: Arc<Node>) -> Router {
 
 async fn ready(State(node): State<Arc<Node>>) -> Result<&'static str> {
     match node.store.is_fresher_than(LEASE) {
+        _ if node.requests.is_closed() => Err(Error::unavailable("this node is stopping")),
         true => Ok("ready\n"),
         false => Err(Error::unavailable("this node cannot reach its store in Kafka")),
     }

@@ -15,7 +15,7 @@ use super::{
     *,
 };
 use crate::{
-    kafka::{wire::Journal, wire::Lookup},
+    kafka::wire::{Journal, Lookup},
     server::{fleet::STEP_SECONDS, topics},
 };
 

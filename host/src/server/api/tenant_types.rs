@@ -41,6 +41,8 @@ pub struct NewToken {
     /// It is never shown again.
     pub token: String,
     pub tenant: TenantInfo,
+    /// Of a new tenant: the topics that it is granted and that were there before it.
+    pub existing_topics: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

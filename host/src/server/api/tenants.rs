@@ -101,6 +101,9 @@ async fn add_tenant(
         quotas: Quotas::default(),
     };
     let (detail, tenant) = (apply(&request.settings, &mut tenant)?, Arc::new(tenant));
+    let topics = caller.node.cluster.topics(None).await?.into_keys();
+    let granted = topics.filter(|topic| tenant.read.allow(topic) || tenant.write.allow(topic));
+    let existing_topics = granted.map(|topic| topic.to_string()).collect();
     let written = caller.node.store.write(caller.change(name, "add tenant"), |state| {
         match state.tenants.insert(name.clone(), tenant.clone()).map(|old| old.standing) {
             None => Ok(detail.clone()),
@@ -110,7 +113,7 @@ async fn add_tenant(
             Some(_) => Err(Error::conflict(format_args!("tenant {name} exists already"))),
         }
     });
-    Ok(Json(NewToken { tenant: info(&caller, &*written.await?, name)?, token }))
+    Ok(Json(NewToken { tenant: info(&caller, &*written.await?, name)?, token, existing_topics }))
 }
 
 /// Show a tenant
@@ -136,7 +139,7 @@ async fn rotate_token(Operator(caller): Operator) -> Reply<NewToken> {
         tenant.token_sha256 = keys::sha256(&token);
         Ok("the old token no longer works".into())
     });
-    Ok(Json(NewToken { tenant: rotated.await?.0, token }))
+    Ok(Json(NewToken { tenant: rotated.await?.0, token, existing_topics: Vec::new() }))
 }
 
 /// Stop a tenant's pipelines and refuse its token

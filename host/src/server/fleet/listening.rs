@@ -7,30 +7,25 @@ use wasmill_core::TopicPartition;
 
 use super::board::HISTORY;
 use crate::{
-    kafka::{self, retry, wire::Journal, wire::Lookup},
+    kafka::{
+        self, retry,
+        wire::{Journal, Lookup},
+    },
     server::{Node, api::Time, lock, store::decode, topics},
 };
 
 const WAIT: Duration = Duration::from_secs(2);
 const READ_PATIENCE: Duration = Duration::from_secs(5);
-/// How far back a node that starts reads the logs.
-const LOG_LINES: i64 = 100_000;
-
-#[derive(Clone, Copy)]
-enum Since {
-    Time(Duration),
-    Last(i64),
-}
 
 pub async fn listen(node: &Node) -> Infallible {
     let (board, topics) = (&node.fleet.board, &node.topics);
-    let reports = follow(node, &topics.reports, Since::Time(HISTORY), |_, _, report, is_live| {
+    let reports = follow(node, &topics.reports, Some(HISTORY), |_, _, report, is_live| {
         lock(board).take_report(report, is_live);
     });
-    let logs = follow(node, &topics.logs, Since::Last(LOG_LINES), |offset, pipeline, line, _| {
-        lock(board).take_line(pipeline, offset, line);
+    let logs = follow(node, &topics.logs, None, |offset, key, line, _| {
+        lock(board).take_line(key.split('/').next().unwrap_or_default(), offset, line);
     });
-    let usage = follow(node, &topics.usage, Since::Last(i64::MAX), |_, key, metered, is_live| {
+    let usage = follow(node, &topics.usage, None, |_, key, metered, is_live| {
         let Some((tenant, sender)) = key.split_once('/') else { return };
         let before = lock(board).take_usage(tenant, sender, metered);
         if is_live && sender != node.name {
@@ -41,10 +36,11 @@ pub async fn listen(node: &Node) -> Infallible {
 }
 
 /// `take` gets each record's offset, key and value, and whether the backlog has been passed.
+/// With no `since`, the backlog is the whole topic.
 async fn follow<T: DeserializeOwned>(
     node: &Node,
     partition: &TopicPartition,
-    since: Since,
+    since: Option<Duration>,
     mut take: impl FnMut(i64, &str, T, bool),
 ) -> Infallible {
     let (mut journal, mut backoff) =
@@ -79,16 +75,14 @@ async fn follow<T: DeserializeOwned>(
     }
 }
 
-async fn first_offset(node: &Node, partition: &TopicPartition, since: Since) -> kafka::Result<i64> {
-    let count = match since {
-        Since::Last(count) => count,
-        Since::Time(age) => {
-            let time = Lookup::Time(Time::now().0.as_millisecond() - age.as_millis() as i64);
-            match topics::offset(&node.admin, partition, time).await? {
-                Some(offset) => return Ok(offset),
-                None => 0,
-            }
-        }
-    };
-    Ok(topics::last(&node.admin, partition, count).await?.0)
+async fn first_offset(
+    node: &Node,
+    partition: &TopicPartition,
+    since: Option<Duration>,
+) -> kafka::Result<i64> {
+    let now = Time::now().0.as_millisecond();
+    let first = since.map_or(Lookup::Start, |age| Lookup::Time(now - age.as_millis() as i64));
+    // Looked up first, so that it cannot pass a record that comes between the two.
+    let end = topics::offset(&node.admin, partition, Lookup::End).await?;
+    Ok(topics::offset(&node.admin, partition, first).await?.or(end).unwrap_or_default())
 }

@@ -102,6 +102,7 @@ pub async fn run(node: &Arc<Node>, stop: CancellationToken) -> Result<()> {
 
 async fn place(node: &Arc<Node>, stop: CancellationToken) -> Result<()> {
     if stop.run_until_cancelled(node.opened()).await.is_none() {
+        node.requests.close();
         return Ok(());
     }
     let (group, properties) =
@@ -140,6 +141,7 @@ async fn place(node: &Arc<Node>, stop: CancellationToken) -> Result<()> {
             () = tokio::time::sleep(TICK) => {}
         }
     };
+    node.requests.close();
     instances.values().for_each(|specs| drop(specs.send_replace(None)));
     lock(&node.fleet.slots).clear();
     drop(events);

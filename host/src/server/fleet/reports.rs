@@ -25,6 +25,9 @@ const HURRIED_INTERVAL: Duration = Duration::from_millis(25);
 const HURRY_FOR: Duration = Duration::from_secs(4);
 /// A job that does not change is reported this often, for nodes that start later.
 const REPEAT_INTERVAL: Duration = Duration::from_secs(60);
+/// A line takes the key of the one this many before it, so that compaction keeps as much of a quiet
+/// pipeline's log as of a loud one's.
+const KEPT_LINES: u32 = 1000;
 const SEND_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
@@ -100,15 +103,17 @@ pub struct Reporter<'a> {
     jobs: BTreeMap<JobId, (JobReport, Instant)>,
     metered: BTreeMap<String, Metered>,
     measured_at: Instant,
+    /// By pipeline.
+    line_numbers: BTreeMap<String, u32>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(node: &'a Node) -> Self {
         let [reports, logs, usage] = [&node.topics.reports, &node.topics.logs, &node.topics.usage]
             .map(|partition| Journal::new(&node.cluster, partition.clone()));
-        let (jobs, metered) = Default::default();
+        let (jobs, metered, line_numbers) = Default::default();
         let (started_at, measured_at) = (Time::now(), Instant::now());
-        Self { node, started_at, reports, logs, usage, jobs, metered, measured_at }
+        Self { node, started_at, reports, logs, usage, jobs, metered, measured_at, line_numbers }
     }
 
     pub async fn run(&mut self) -> Infallible {
@@ -141,7 +146,11 @@ impl<'a> Reporter<'a> {
         {
             let mut jobs = lock(&node.fleet.jobs);
             for (id, job) in jobs.iter() {
-                lines.extend(job.log.take().iter().map(|line| (id.0.clone(), Some(encode(line)))));
+                for line in job.log.take() {
+                    let number = self.line_numbers.entry(id.0.clone()).or_default();
+                    *number = (*number + 1) % KEPT_LINES;
+                    lines.push((format!("{}/{}/{number}", id.0, node.name), Some(encode(&line))));
+                }
                 let told = self.jobs.get(id);
                 if measure || told.is_none_or(|(told, _)| told.phase != job.phase()) {
                     let report = job.report(elapsed);

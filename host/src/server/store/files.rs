@@ -8,8 +8,7 @@ use super::{Blob, Store};
 use crate::{
     kafka::{
         self, retry,
-        wire::Lookup,
-        wire::{Entry, Journal},
+        wire::{Entry, Journal, Lookup},
     },
     server::{Error, Result, keys, topics},
 };

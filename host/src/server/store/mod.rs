@@ -19,8 +19,7 @@ use self::writing::Writer;
 use super::{Error, Result, topics::Topics};
 use crate::kafka::{
     self,
-    wire::Admin,
-    wire::{Cluster, Journal},
+    wire::{Admin, Cluster, Journal},
 };
 
 /// How soon a node learns of another's change, if no request makes it look.
@@ -49,6 +48,7 @@ struct View {
     next: i64,
     /// It holds everything that was committed before this moment.
     as_of: Instant,
+    is_being_written: bool,
 }
 
 impl Store {
@@ -131,7 +131,13 @@ impl Store {
             backoff.reset();
             // Only at the end is no transaction cut in two.
             if page.is_last {
-                let old = self.view.send_replace(Some(View { state: state.clone(), next, as_of }));
+                let view = View {
+                    state: state.clone(),
+                    next,
+                    as_of,
+                    is_being_written: page.has_open_transaction,
+                };
+                let old = self.view.send_replace(Some(view));
                 if old.is_none_or(|old| !Arc::ptr_eq(&old.state, &state)) {
                     self.changed.send_replace(());
                 }

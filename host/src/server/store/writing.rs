@@ -3,7 +3,11 @@
 //! A write takes the one transactional id, which fences every other writer, reads to the end, decides
 //! and commits. Its records, files and audit entry are in one transaction.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use bytes::Bytes;
 
@@ -22,6 +26,7 @@ use crate::{
 };
 
 const WRITE_PATIENCE: Duration = Duration::from_secs(45);
+const COURTESY: Duration = Duration::from_secs(5);
 /// Writers that fence each other wait longer and longer, until one gets through.
 const FIRST_RETRY: Duration = Duration::from_millis(5);
 const LAST_RETRY: Duration = Duration::from_secs(2);
@@ -111,6 +116,20 @@ impl Store {
         edit: &(impl Fn(&mut State) -> Result<String> + Sync),
         in_doubt: &mut Vec<(i64, AuditEntry)>,
     ) -> std::result::Result<i64, Setback> {
+        // To begin is to abort another node's write, so that is done only for a change that stands a
+        // chance, and to a write that has had its time.
+        if in_doubt.is_empty() {
+            let began = Instant::now();
+            let view = loop {
+                match self.sync().await.map_err(kafka::Error::transient)? {
+                    view if view.is_being_written && began.elapsed() < COURTESY => {
+                        tokio::time::sleep(FIRST_RETRY).await
+                    }
+                    view => break view,
+                }
+            };
+            edit(&mut State::clone(&view.state)).map_err(Setback::Refused)?;
+        }
         let transaction = writer.id.begin().await?;
         let view = self.sync().await.map_err(kafka::Error::transient)?;
         for (offset, audit) in in_doubt.iter() {
