@@ -13,5 +13,6 @@ mod positions;
 mod projects;
 mod sandbox;
 mod security;
+mod serve;
 mod stored;
 mod trying;

@@ -6,7 +6,7 @@ mod console;
 mod crafted;
 mod files;
 mod limits;
-mod registry;
+pub mod registry;
 mod running;
 
 use std::{

@@ -12,7 +12,7 @@ use openssl::{
     ec::{EcGroup, EcKey},
     hash::MessageDigest,
     nid::Nid,
-    pkey::PKey,
+    pkey::{PKey, Private},
     ssl::{SslAcceptor, SslMethod},
     x509::{X509, X509Name, extension::SubjectAlternativeName},
 };
@@ -41,22 +41,7 @@ impl Server {
 
     /// Also returns its self-signed certificate, as PEM.
     pub fn start_with_tls() -> (Self, Vec<u8>) {
-        let curve = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1).unwrap();
-        let key = PKey::from_ec_key(EcKey::generate(&curve).unwrap()).unwrap();
-        let mut name = X509Name::builder().unwrap();
-        name.append_entry_by_text("CN", "registry").unwrap();
-        let name = name.build();
-        let mut draft = X509::builder().unwrap();
-        draft.set_version(2).unwrap();
-        draft.set_subject_name(&name).and(draft.set_issuer_name(&name)).unwrap();
-        draft.set_not_before(&Asn1Time::from_unix(0).unwrap()).unwrap();
-        draft.set_not_after(&Asn1Time::days_from_now(1).unwrap()).unwrap();
-        draft.set_pubkey(&key).unwrap();
-        let address =
-            SubjectAlternativeName::new().ip("127.0.0.1").build(&draft.x509v3_context(None, None));
-        draft.append_extension(address.unwrap()).unwrap();
-        draft.sign(&key, MessageDigest::sha256()).unwrap();
-        let certificate = draft.build();
+        let (certificate, key) = self_signed();
         let mut tls = SslAcceptor::mozilla_intermediate_v5(SslMethod::tls()).unwrap();
         tls.set_private_key(&key).and(tls.set_certificate(&certificate)).unwrap();
         (Self::listen(Some(tls.build())), certificate.to_pem().unwrap())
@@ -105,10 +90,32 @@ impl Server {
     }
 }
 
+/// For 127.0.0.1.
+pub fn self_signed() -> (X509, PKey<Private>) {
+    let curve = EcGroup::from_curve_name(Nid::X9_62_PRIME256V1).unwrap();
+    let key = PKey::from_ec_key(EcKey::generate(&curve).unwrap()).unwrap();
+    let mut name = X509Name::builder().unwrap();
+    name.append_entry_by_text("CN", "registry").unwrap();
+    let name = name.build();
+    let mut draft = X509::builder().unwrap();
+    draft.set_version(2).unwrap();
+    draft.set_subject_name(&name).and(draft.set_issuer_name(&name)).unwrap();
+    draft.set_not_before(&Asn1Time::from_unix(0).unwrap()).unwrap();
+    draft.set_not_after(&Asn1Time::days_from_now(1).unwrap()).unwrap();
+    draft.set_pubkey(&key).unwrap();
+    let address =
+        SubjectAlternativeName::new().ip("127.0.0.1").build(&draft.x509v3_context(None, None));
+    draft.append_extension(address.unwrap()).unwrap();
+    draft.sign(&key, MessageDigest::sha256()).unwrap();
+    (draft.build(), key)
+}
+
 fn answer(path: &str) -> (u16, String) {
     let reference = json!({"name": "money.proto", "subject": "shop/money type", "version": 3});
     let (status, body) = match path.strip_prefix("/api/").unwrap_or("outside") {
         "schemas/ids/1" => (200, json!({"schema": "\"string\""})),
+        "schemas/ids/1/subjects" => (200, json!(["payments-key", "orders-key"])),
+        "schemas/ids/2/subjects" => (200, json!(["payments-value"])),
         "schemas/ids/2" => {
             (200, json!({"schema": "order", "schemaType": "PROTOBUF", "references": [reference]}))
         }
