@@ -8,7 +8,7 @@ FLINK_CLIENT_VERSION := 4.2.0
 FLINK_CLIENT := bench/target/flink/kafka-clients-$(FLINK_CLIENT_VERSION).jar
 need-program = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
-.PHONY: bench bench-wide bench-tune test-bench lint-bench
+.PHONY: bench bench-wide bench-serve bench-tune test-bench lint-bench
 TEST_TARGETS += test-bench
 LINT_TARGETS += lint-bench
 
@@ -20,6 +20,9 @@ bench: examples $(if $(WASMILL_BIN),,build)
 
 bench-wide: examples host/tests/modules/probe/probe.wasm $(if $(WASMILL_BIN),,build)
 	bench/run wide --repeats 1 $(BENCH_FLAGS)
+
+bench-serve: examples host/tests/modules/probe/probe.wasm $(if $(WASMILL_BIN),,build)
+	bench/run serve $(ARGS)
 
 bench-tune:
 	bench/run tune --only copy --repeats 1 --scale 0.7

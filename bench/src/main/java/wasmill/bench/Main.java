@@ -27,6 +27,7 @@ import wasmill.bench.report.Tables;
 import wasmill.bench.rig.Engine;
 import wasmill.bench.rig.Rig;
 import wasmill.bench.rig.Tuning;
+import wasmill.bench.serve.Serving;
 
 @Command(
     name = "bench/run",
@@ -36,6 +37,7 @@ public final class Main implements Callable<Integer> {
   private enum Action {
     measure,
     wide,
+    serve,
     check,
     tune,
     forms
@@ -47,6 +49,7 @@ public final class Main implements Callable<Integer> {
       description = {
         "measure: time the systems and print the tables",
         "wide: time what the headline workloads leave out",
+        "serve: time a server with many pipelines, deploys and tenants",
         "check: only check their outputs, on tiny inputs",
         "tune: rewrite bench/tuning.json",
         "forms: tune only the choice of Jackson's form"
@@ -76,6 +79,13 @@ public final class Main implements Callable<Integer> {
       paramLabel = "FIGURE",
       description = "${COMPLETION-CANDIDATES}; with --only, the first two by default")
   private List<Figure> figures;
+
+  @Option(
+      names = "--parts",
+      split = ",",
+      paramLabel = "PART",
+      description = "Of serve: ${COMPLETION-CANDIDATES}")
+  private List<Serving.Part> parts;
 
   @Option(names = "--repeats", description = "Runs of each system (default: 3)")
   private int repeats = 3;
@@ -155,6 +165,11 @@ public final class Main implements Callable<Integer> {
                 action != Action.check,
                 keep || action == Action.wide));
 
+    if (action == Action.serve) {
+      System.out.println(Conditions.describe(Rig.wasmillVersion()));
+      Serving.measure(rig, parts == null ? List.of(Serving.Part.values()) : parts);
+      return 0;
+    }
     if (isTimed) {
       measure(rig, Conditions.describe(wasmill));
       return failed ? 1 : 0;

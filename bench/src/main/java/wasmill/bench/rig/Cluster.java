@@ -56,7 +56,7 @@ public final class Cluster {
   }
 
   /** Runs a command to its end and returns what it printed. */
-  static String output(ProcessBuilder command) throws IOException, InterruptedException {
+  public static String output(ProcessBuilder command) throws IOException, InterruptedException {
     Process process = command.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     String text = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
     if (process.waitFor() != 0) {
@@ -99,7 +99,7 @@ public final class Cluster {
   }
 
   /** The sum of the end offsets: records, committed or not, and a few transaction markers. */
-  long written(String topic, int partitions) throws ExecutionException, InterruptedException {
+  public long written(String topic, int partitions) throws ExecutionException, InterruptedException {
     var request =
         IntStream.range(0, partitions)
             .boxed()
@@ -109,7 +109,7 @@ public final class Cluster {
         .sum();
   }
 
-  void delete(Collection<String> topics) {
+  public void delete(Collection<String> topics) {
     admin.deleteTopics(topics).all().toCompletionStage().toCompletableFuture().join();
   }
 

@@ -15,6 +15,7 @@ import wasmill.bench.data.Workload;
 
 /** The broker, the registry and the scratch folder that all runs share. */
 public final class Rig {
+  public static final String WASMILL = Commands.WASMILL;
   private static final Path KEPT = Path.of("bench/target/kept");
   private static final int INPUT_LINGER_MS = 20;
 
@@ -37,7 +38,7 @@ public final class Rig {
   public final Options options;
   public final Cluster cluster;
   public final Tuning tuning = Tuning.load();
-  private final Path scratch = Files.createTempDirectory("wasmill-bench");
+  public final Path scratch = Files.createTempDirectory("wasmill-bench");
   private final Path state;
   private final Commands commands;
 
@@ -125,7 +126,7 @@ public final class Rig {
     return command.redirectError(ProcessBuilder.Redirect.DISCARD).start();
   }
 
-  private static String freshName(String prefix) {
+  public static String freshName(String prefix) {
     return prefix + "-" + UUID.randomUUID().toString().substring(0, 8);
   }
 
