@@ -54,6 +54,9 @@ public final class Throughput {
       for (double share = 0;
           share <= STEADY_TO;
           share = (double) run.pollWritten() / input.expected().count()) {
+        if (setup.heap() < Setup.AMPLE_HEAP) {
+          run.expectRoom();
+        }
         if (share >= from) {
           readings.add(
               new Reading(

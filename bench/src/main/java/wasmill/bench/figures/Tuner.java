@@ -18,7 +18,7 @@ import wasmill.bench.rig.Tuning;
 /** Searches each peer's Jackson form, collector and smallest heap by CPU time, and stores them. */
 public record Tuner(Rig rig, Backlog input) {
   private static final List<Integer> HEAPS =
-      List.of(16, 24, 32, 48, 64, 96, 128, 160, 192, 256, 384, Setup.AMPLE_HEAP);
+      List.of(16, 24, 32, 48, 64, 96, 128, 160, 192, 256, 384, 512, 768, Setup.AMPLE_HEAP);
   private static final double TOLERATED_COST = 1.1;
 
   private record Trial(Setup setup, double speed, double workShare) {}

@@ -102,6 +102,11 @@ public record Job(
   Properties producerSettings() {
     var settings = connection();
     settings.put("compression.type", workload.codec());
+    if (goal == Goal.THROUGHPUT) {
+      // Each waiting record keeps objects alive, and with the default of 32 MiB a JVM spent up to
+      // 38% of its time collecting. This is two batches for each of 12 partitions.
+      settings.put("buffer.memory", String.valueOf(6 << 20));
+    }
     settings.putAll(
         switch (goal) {
           case THROUGHPUT ->

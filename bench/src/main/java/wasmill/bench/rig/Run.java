@@ -26,7 +26,7 @@ public final class Run implements AutoCloseable {
   private long progress;
   private long progressAt;
 
-  /** A JVM has ended for lack of heap. */
+  /** A JVM has too little heap to go on. */
   public static final class OutOfHeap extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -55,6 +55,14 @@ public final class Run implements AutoCloseable {
     usage = new Usage(process.pid());
   }
 
+  /** Gives up on a JVM that does little but collect garbage, which could go on for minutes. */
+  public void expectRoom() throws IOException {
+    long cpu = usage.cpuNanos();
+    if (progress > 0 && cpu > 10_000_000_000L && usage.gcNanos() > cpu * 0.3) {
+      throw new OutOfHeap();
+    }
+  }
+
   /** Waits a moment, then asks the broker how many outputs it has. */
   public long pollWritten() throws IOException, ExecutionException, InterruptedException {
     Thread.sleep(10);
@@ -79,6 +87,7 @@ public final class Run implements AutoCloseable {
     while (checker.count() < count) {
       checker.poll();
       expectProgress(checker.count());
+      expectRoom();
     }
   }
 

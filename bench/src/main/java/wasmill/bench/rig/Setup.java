@@ -8,7 +8,7 @@ import wasmill.bench.peers.RewriteForm;
 public record Setup(
     Engine engine, Goal goal, String collector, int heap, RewriteForm form, boolean grouped) {
 
-  public static final int AMPLE_HEAP = 768;
+  public static final int AMPLE_HEAP = 1536;
 
   public static Setup fastest(Engine engine, Workload workload, Tuning tuning) {
     if (engine == Engine.WASMILL) {

@@ -1,5 +1,6 @@
 package wasmill.bench.rig;
 
+import com.fasterxml.jackson.annotation.JsonIgnore;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,6 +35,7 @@ public record Tuning(int version, Map<String, RewriteForm> forms, Map<String, Jv
   }
 
   /** Whether every peer and both rewrites have had a search, as a fair comparison needs. */
+  @JsonIgnore
   public boolean isComplete() {
     return Stream.of(Workload.REWRITE, Workload.LARGE)
             .allMatch(w -> forms.containsKey(w.toString()))
