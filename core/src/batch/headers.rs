@@ -27,7 +27,7 @@ impl Headers {
     }
 
     /// Adds a record with these headers.
-    #[inline]
+    #[inline(always)]
     pub fn push<'a>(&mut self, headers: impl IntoIterator<Item = Header<'a>>) {
         let start = self.names.len();
         for (name, value) in headers {

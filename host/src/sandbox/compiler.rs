@@ -82,8 +82,7 @@ pub(super) fn compile(wasm: &[u8]) -> Result<Vec<u8>, Problem> {
         let mut child = Command::new(own_program()?)
             .args([COMMAND, &seconds.to_string(), &mib.to_string()])
             .env("RAYON_NUM_THREADS", threads.min(MOST_THREADS).to_string())
-            // The cap is on address space, which these would reserve far beyond what is used.
-            .env("MIMALLOC_ARENA_RESERVE", "32MiB")
+            // The cap is on address space, which more arenas would reserve far beyond what is used.
             .env("MALLOC_ARENA_MAX", "1")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

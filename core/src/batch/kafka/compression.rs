@@ -3,9 +3,9 @@
 use std::io::{self, BufRead, BufReader, Write};
 
 use bytes::Buf;
-use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
+use lz4_flex::frame::FrameDecoder;
 
-use super::Corruption;
+use super::{Corruption, lz4};
 use crate::config::Codec;
 
 /// The most that one batch may decompress to; without it a few bytes could exhaust memory.
@@ -17,6 +17,9 @@ const SNAPPY_VERSIONS_BYTES: usize = 8;
 
 /// Replaces `out` with the decompressed `payload`.
 pub fn decompress(codec: Codec, payload: &[u8], out: &mut Vec<u8>) -> Result<(), Corruption> {
+    if let (Codec::Lz4, Some(blocks)) = (codec, payload.strip_prefix(lz4::USUAL_HEADER)) {
+        return lz4::read_blocks(blocks, out);
+    }
     out.clear();
     match codec {
         Codec::None => read_bounded(payload, out),
@@ -39,7 +42,7 @@ fn read_bounded(mut reader: impl BufRead, out: &mut Vec<u8>) -> Result<(), Corru
         if length == 0 {
             return Ok(());
         }
-        check_room(out, length)?;
+        check_room(out.len(), length)?;
         out.extend_from_slice(block);
         reader.consume(length);
     }
@@ -60,21 +63,17 @@ fn read_snappy(payload: &[u8], out: &mut Vec<u8>) -> Result<(), Corruption> {
 
 fn read_snappy_block(block: &[u8], out: &mut Vec<u8>) -> Result<(), Corruption> {
     let (start, length) = (out.len(), snap::raw::decompress_len(block).map_err(undecodable)?);
-    check_room(out, length)?;
+    check_room(out.len(), length)?;
     out.resize(start + length, 0);
     snap::raw::Decoder::new().decompress(block, &mut out[start..]).map_err(undecodable)?;
     Ok(())
 }
 
-fn check_room(out: &[u8], more: usize) -> Result<(), Corruption> {
-    if out.len().saturating_add(more) > MAX_BATCH_BYTES {
-        Err(Corruption::TooLarge)
-    } else {
-        Ok(())
-    }
+pub(super) fn check_room(held: usize, more: usize) -> Result<(), Corruption> {
+    if held.saturating_add(more) > MAX_BATCH_BYTES { Err(Corruption::TooLarge) } else { Ok(()) }
 }
 
-fn undecodable(cause: impl ToString) -> Corruption {
+pub(super) fn undecodable(cause: impl ToString) -> Corruption {
     Corruption::Compression(cause.to_string())
 }
 
@@ -89,13 +88,7 @@ pub fn compress(codec: Codec, payload: &[u8]) -> Vec<u8> {
                 encoder.finish()
             }
             Codec::Snappy => Ok(snap::raw::Encoder::new().compress_vec(payload)?),
-            Codec::Lz4 => {
-                // Independent 64 KiB blocks: Java's client reads no linked ones.
-                let frame = FrameInfo::new().block_size(BlockSize::Max64KB);
-                let mut encoder = FrameEncoder::with_frame_info(frame, out);
-                encoder.write_all(payload)?;
-                Ok(encoder.finish()?)
-            }
+            Codec::Lz4 => Ok(lz4::write_frame(payload, out)),
             Codec::Zstd => zstd::bulk::compress(payload, zstd::DEFAULT_COMPRESSION_LEVEL),
         }
     };

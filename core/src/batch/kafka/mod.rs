@@ -7,6 +7,7 @@ mod compression;
 mod decode;
 mod encode;
 mod header;
+mod lz4;
 mod record;
 mod segment;
 #[cfg(test)]

@@ -26,13 +26,10 @@ impl<'a> Record<'a> {
     /// The encoded size of the key, value and headers.
     #[inline]
     pub fn body_len(&self) -> usize {
-        let own = self.records.headers.get(self.index);
         let mut length = field_len(self.key())
             + field_len(self.records.values.get(self.index))
-            + varint::len((own.len() + self.extra_headers.len()) as i64);
-        for (name, value) in own.chain(self.extra_headers.iter().copied()) {
-            length += field_len(Some(name)) + field_len(value);
-        }
+            + varint::len(self.header_count());
+        self.for_each_header(|(name, value)| length += field_len(Some(name)) + field_len(value));
         length
     }
 
@@ -40,11 +37,26 @@ impl<'a> Record<'a> {
     pub(super) fn write_body(&self, out: &mut Vec<u8>) {
         write_field(out, self.key());
         write_field(out, self.records.values.get(self.index));
-        let own = self.records.headers.get(self.index);
-        varint::write(out, (own.len() + self.extra_headers.len()) as i64);
-        for (name, value) in own.chain(self.extra_headers.iter().copied()) {
+        varint::write(out, self.header_count());
+        self.for_each_header(|(name, value)| {
             write_field(out, Some(name));
             write_field(out, value);
+        });
+    }
+
+    #[inline(always)]
+    fn header_count(&self) -> i64 {
+        (self.records.headers.get(self.index).len() + self.extra_headers.len()) as i64
+    }
+
+    /// Two loops, since a chained iterator is not inlined.
+    #[inline(always)]
+    fn for_each_header(&self, mut visit: impl FnMut(Header)) {
+        for header in self.records.headers.get(self.index) {
+            visit(header);
+        }
+        for &header in self.extra_headers {
+            visit(header);
         }
     }
 }
@@ -82,7 +94,12 @@ pub fn write_prefix(out: &mut Vec<u8>, timestamp_delta: i64, offset_delta: i64, 
 pub fn read_field<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
     match varint::read(bytes)? {
         -1 => Some(None),
-        length => bytes.split_off(..usize::try_from(length).ok()?).map(Some),
+        length => {
+            // `split_off` would be a call for each field.
+            let field;
+            (field, *bytes) = bytes.split_at_checked(usize::try_from(length).ok()?)?;
+            Some(Some(field))
+        }
     }
 }
 
