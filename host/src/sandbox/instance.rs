@@ -60,7 +60,7 @@ impl Instance {
             let instance = module.code.instantiate_async(&mut store).await?;
             let init = instance
                 .get_typed_func::<abi::InitParams, abi::InitResults>(&mut store, &module.init)?;
-            let apply = instance.get_typed_func(&mut store, &module.apply)?;
+            let apply = instance.get_typed_func(&mut store, module.apply)?;
             Ok(init.call_async(&mut store, (&settings,)).await?.0.map(|()| apply))
         };
         let (result, cost) = meter.run(&module.clock, limit, starting).await;

@@ -65,6 +65,9 @@ pub enum FetchEvent {
 
 type Answers = (Arc<str>, Vec<(LaneId, Result<Answer>)>);
 
+/// What to ask of one broker, each with the turn that it was last served in, and how long to wait.
+type Wanted = (Vec<(u64, Ask)>, Duration);
+
 pub struct Fetcher {
     cluster: Cluster,
     tuning: FetchTuning,
@@ -205,7 +208,7 @@ impl Fetcher {
 
     fn send(&mut self) {
         let now = Instant::now();
-        let mut wanted: HashMap<Arc<str>, (Vec<(u64, Ask)>, Duration)> = HashMap::new();
+        let mut wanted: HashMap<Arc<str>, Wanted> = HashMap::new();
         for (&id, lane) in self.lanes.iter_mut().filter(|(_, lane)| !lane.in_flight) {
             let is_due = lane.trouble.as_ref().is_none_or(|(_, retry_at)| *retry_at <= now);
             let leader = self.cluster.leader(&lane.partition).and_then(|leader| {

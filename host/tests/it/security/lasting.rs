@@ -28,7 +28,7 @@ pub fn short_sessions_idle_connections_and_a_quota_cause_no_error(secured: &Secu
         let seconds_worth = if count == 10 { 13 } else { 3 };
         let record = |number| Record::new(format!("{number:QUOTA$}"));
         // A batch each: a broker never serves one that is larger than the quota's whole window.
-        (count..count + seconds_worth).for_each(|number| _ = copy.input.write([record(number)]));
+        (count..count + seconds_worth).for_each(|number| copy.input.write([record(number)]));
         count += seconds_worth;
         process.wait_for_records(&copy.output, count);
     }

@@ -37,6 +37,7 @@ fn a_long_run() {
 }
 
 /// Writes past the test runner, which keeps the instances' logs for a failure.
+#[expect(clippy::explicit_write)]
 fn report(line: &str) {
     writeln!(io::stderr(), "chaos: {line}").unwrap();
 }
