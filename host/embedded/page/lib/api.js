@@ -77,7 +77,7 @@ export const audit = () => call("GET", "audit?limit=200");
 export const deploy = (tenant, upload) =>
   call("POST", `pipelines?${new URLSearchParams({ tenant })}`, upload);
 
-/** @type {(name: string, settings: Partial<T.Settings>) => Promise<{ token: string }>} */
+/** @type {(name: string, settings: Partial<T.Settings>) => Promise<T.NewToken>} */
 export const addTenant = (name, settings) => call("POST", "tenants", { name, ...settings });
 
 /** @param {string} name */
@@ -86,7 +86,7 @@ export function tenant(name) {
   return {
     /** @type {(settings: Partial<T.Settings>) => Promise<unknown>} */
     set: (settings) => call("PATCH", path, settings),
-    /** @returns {Promise<{ token: string }>} */
+    /** @returns {Promise<T.NewToken>} */
     rotate: () => call("POST", `${path}/rotate`),
     suspend: () => call("POST", `${path}/suspend`),
     resume: () => call("POST", `${path}/resume`),

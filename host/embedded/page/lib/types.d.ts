@@ -142,6 +142,12 @@ export interface Tenant extends Settings {
   };
 }
 
+export interface NewToken {
+  token: string;
+  /** Those that a new tenant is granted, and that were there before it. */
+  existing_topics?: string[];
+}
+
 export interface FleetNode {
   name: string;
   pipelines: number;

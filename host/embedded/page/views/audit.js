@@ -3,13 +3,24 @@
 import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
-import { live } from "../lib/live.js";
-import { code, heading, table } from "../lib/parts.js";
+import { live, refresh } from "../lib/live.js";
+import { button, code, heading, table } from "../lib/parts.js";
 
 /** @param {AbortSignal} signal */
 export function auditView(signal) {
+  /**
+   * Read on request only, since the server searches a topic for it.
+   * @type {import("../lib/types.js").AuditEntry[] | undefined}
+   */
+  let entries;
+
+  function reload() {
+    entries = undefined;
+    refresh();
+  }
+
   const content = live(signal, async () => {
-    const { entries } = await api.audit();
+    entries ??= (await api.audit()).entries;
     const changes = table(
       entries.toReversed(),
       [
@@ -23,5 +34,5 @@ export function auditView(signal) {
     );
     return [h("div", "card", changes)];
   });
-  return h("div", "stack", heading("Audit log"), content);
+  return h("div", "stack", heading("Audit log", button("Refresh", reload)), content);
 }

@@ -3,8 +3,9 @@
 import * as api from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { dialog, field, input, submit } from "../lib/forms.js";
+import { notice } from "../lib/parts.js";
 
-/** @import { Settings, Tenant } from "../lib/types.js" */
+/** @import { NewToken, Settings, Tenant } from "../lib/types.js" */
 
 const MIB = 1024 * 1024;
 
@@ -72,17 +73,19 @@ export function tenantDialog(tenant) {
   );
   dialog("Add a tenant", [naming, settings], submit("Add"), async () => {
     const added = name.value.trim();
-    showToken(added, (await api.addTenant(added, changes)).token);
+    showToken(added, await api.addTenant(added, changes));
   });
 }
 
 /**
  * @param {string} name
- * @param {string} token
+ * @param {NewToken} reply
  */
-export function showToken(name, token) {
+export function showToken(name, { token, existing_topics: topics = [] }) {
   const shown = input({ readonly: true, class: "token", value: token });
   const hint = "Copy it now. Only its hash is stored, so it cannot be shown again.";
-  dialog(`The token of ${name}`, [field("Token", shown, hint)], submit("Done"));
+  const warning =
+    topics.length > 0 && notice(`Its grants cover topics that exist already: ${topics.join(", ")}`);
+  dialog(`The token of ${name}`, [field("Token", shown, hint), warning], submit("Done"));
   shown.select();
 }

@@ -62,7 +62,7 @@ function controls(tenant) {
       `Rotate the token of ${name}?`,
       "Its present token stops working at once. Its pipelines run on.",
       submit("Rotate"),
-      async () => showToken(name, (await calls.rotate()).token),
+      async () => showToken(name, await calls.rotate()),
     );
   const suspend = () =>
     ask(
