@@ -31,6 +31,10 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(10);
 /// Shorter intervals would let one tenant keep the brokers busy.
 const MIN_DISCOVERY_INTERVAL: Duration = Duration::from_secs(1);
 const MIN_COMMIT_INTERVAL: Duration = Duration::from_millis(10);
+/// Unless the operator says otherwise, since most of a server's pipelines are idle most of the time.
+/// Neither delays a record.
+const HEARTBEAT_MILLIS: &str = "3000";
+const IDLE_FETCH: Duration = Duration::from_secs(5);
 
 /// The operator's settings, which every hosted pipeline runs under.
 pub struct Host {
@@ -122,6 +126,14 @@ impl Host {
         let writing = self.writing.tuned_by_tenant(&document, Side::Sink)?;
         let mut pipeline =
             Pipeline::read(&document, &flags, positions, (reading, writing), Vec::new())?;
+        if self.member_properties.is_empty() {
+            let heartbeat = ("heartbeat.interval.ms".into(), HEARTBEAT_MILLIS.into());
+            pipeline.source.member_properties.extend([heartbeat]);
+        }
+        if self.reading.get("fetch.wait.max.ms").is_none() && pipeline.source.tuning.min_bytes == 1
+        {
+            pipeline.source.tuning.max_wait = IDLE_FETCH;
+        }
         pipeline.notes.retain(|note| note.starts_with(FILE_NAME));
         pipeline.source.connection = self.connection.clone();
         pipeline.sink.connection = self.connection.clone();

@@ -7,13 +7,19 @@ pub mod ranges;
 pub mod secret;
 pub mod status;
 pub mod tenant;
+mod transport;
 
 use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, anyhow};
-use reqwest::{Certificate, Method, StatusCode, Url, header::CONTENT_TYPE, redirect};
+use axum::http::{
+    Method, Request, StatusCode,
+    header::{AUTHORIZATION, CONTENT_TYPE},
+};
+use reqwest::Url;
 use serde::{Serialize, de::DeserializeOwned};
 
+use self::transport::Transport;
 use super::{
     exit::{Exit, Outcome},
     table,
@@ -21,9 +27,6 @@ use super::{
 use crate::server::api::{ErrorReply, PREFIX};
 
 const DEFAULT_SERVER: &str = "http://127.0.0.1:8640";
-const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
-/// A deploy is answered once its modules are compiled.
-const REPLY_PATIENCE: Duration = Duration::from_mins(10);
 /// A server that says "too many" has done nothing, so it is asked again this often.
 const TRIES: u32 = 10;
 const RETRY_WAIT: Duration = Duration::from_millis(500);
@@ -47,7 +50,7 @@ pub struct Args {
 }
 
 pub struct Client {
-    http: reqwest::Client,
+    http: Transport,
     server: Url,
     token: String,
     tenant: Option<String>,
@@ -74,25 +77,13 @@ impl Args {
         let token =
             token.context("give your token: set WASMILL_TOKEN, or pass --token")?.to_owned();
         anyhow::ensure!(!token.contains(char::is_control), "the token must be one line");
-        let mut http = reqwest::Client::builder()
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_PATIENCE)
-            .timeout(REPLY_PATIENCE);
-        if server.scheme() == "http" {
-            // Reading the machine's authorities takes longer than most requests do.
-            http = http.tls_certs_only([]);
-        } else if let Some(path) = &self.ca_file {
-            let read = || anyhow::Ok(Certificate::from_pem_bundle(&std::fs::read(path)?)?);
-            http = http.tls_certs_only(
-                read().with_context(|| format!("cannot use --ca-file {}", path.display()))?,
-            );
-        }
-        if server.host_str().is_some_and(|host| matches!(host, "localhost" | "127.0.0.1" | "[::1]"))
-        {
-            http = http.no_proxy();
-        }
+        let is_local = matches!(server.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
+        let http = match server.scheme() {
+            "http" => Transport::plain(),
+            _ => Transport::tls(self.ca_file.as_deref(), is_local)?,
+        };
         let tenant = self.tenant.clone().filter(|tenant| !tenant.is_empty());
-        Ok(Client { http: http.build()?, server, token, tenant })
+        Ok(Client { http, server, token, tenant })
     }
 }
 
@@ -154,10 +145,12 @@ impl Client {
     ) -> Result<T, Exit> {
         let (body, server) = (bytes::Bytes::from(body), &self.server);
         let ask = async || {
-            let request = self.http.request(method.clone(), url.clone()).bearer_auth(&self.token);
-            let response =
-                request.header(CONTENT_TYPE, "application/json").body(body.clone()).send().await?;
-            reqwest::Result::Ok((response.status(), response.bytes().await?))
+            let request = Request::builder()
+                .method(method.clone())
+                .uri(url.as_str())
+                .header(AUTHORIZATION, format!("Bearer {}", self.token))
+                .header(CONTENT_TYPE, "application/json");
+            self.http.send(request.body(body.clone())?).await
         };
         let mut answer = ask().await;
         for _ in 1..TRIES {
@@ -167,7 +160,7 @@ impl Client {
             }
         }
         let (status, reply) = answer.map_err(|error| {
-            let cause = anyhow::Error::new(error).root_cause().to_string();
+            let cause = error.root_cause().to_string();
             Exit::failed(anyhow!(
                 "no answer from {server}: {cause}. Check --server, and for HTTPS --ca-file"
             ))

@@ -28,6 +28,7 @@ use crate::kafka::{Error, MemberIdentity, Result, wire::Dialer};
 /// How long a dead instance keeps its partitions, unless `session.timeout.ms` says otherwise.
 const SESSION_TIMEOUT_MILLIS: u64 = 10_000;
 const POLL: Duration = Duration::from_millis(250);
+const QUIET_POLL: Duration = Duration::from_millis(1500);
 const POLL_WHILE_LEAVING: Duration = Duration::from_millis(1);
 
 pub enum MemberEvent {
@@ -78,10 +79,14 @@ impl Member {
                 .map(Arc::new)
                 .map_err(|error| from_error(error, "setting up the group member"))?;
         client::supply_tokens(dialer, &consumer, |consumer| consumer.client());
+        // The wait matters only to a member that leaves with no partitions. One that was told to be
+        // quiet wakes less often.
+        let heartbeat = properties.get("heartbeat.interval.ms").and_then(|it| it.parse().ok());
+        let wait = (Duration::from_millis(heartbeat.unwrap_or(0)) / 2).clamp(POLL, QUIET_POLL);
         let (polled, span) = (consumer.clone(), tracing::Span::current());
         std::thread::Builder::new()
             .name("member".into())
-            .spawn(move || span.in_scope(|| poll(&polled)))
+            .spawn(move || span.in_scope(|| poll(&polled, wait)))
             .map_err(Error::permanent)?;
         Ok((Self { consumer, _leave_on_drop: leave_on_drop }, receiver))
     }
@@ -174,10 +179,10 @@ fn settings(
     config
 }
 
-fn poll(consumer: &BaseConsumer<Context>) {
+fn poll(consumer: &BaseConsumer<Context>, wait: Duration) {
     let context = consumer.context();
     while !context.leaving.is_cancelled() {
-        if let Some(Err(error)) = consumer.poll(POLL) {
+        if let Some(Err(error)) = consumer.poll(wait) {
             context.report(consumer, error);
         }
     }
