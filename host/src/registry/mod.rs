@@ -3,6 +3,7 @@
 mod cache;
 mod folder;
 mod http;
+mod turns;
 
 use std::{
     path::Path,
@@ -13,7 +14,7 @@ use std::{
 use serde::Deserialize;
 use wasmill_core::config::{Grants, SchemaRegistry};
 
-use self::{cache::Cache, folder::Folder, http::Client};
+use self::{cache::Cache, folder::Folder, http::Client, turns::Turns};
 
 /// Registries keep subjects far shorter. A longer one is unknown without asking.
 const MAX_SUBJECT_BYTES: usize = 2048;
@@ -69,8 +70,7 @@ struct Remote {
     /// The topics whose subjects are shown, if not all are.
     visible: Option<Vec<Grants>>,
     cache: Mutex<Cache>,
-    /// Instances all want the same schema at once, and one request serves them.
-    turn: tokio::sync::Mutex<()>,
+    turns: Turns,
 }
 
 impl Registry {
@@ -88,7 +88,7 @@ impl Registry {
     }
 
     fn remote(client: Client, visible: Option<Vec<Grants>>) -> Self {
-        let remote = Remote { client, visible, cache: Mutex::default(), turn: ().into() };
+        let remote = Remote { client, visible, cache: Mutex::default(), turns: Turns::default() };
         Self(Arc::new(Source::Remote(Box::new(remote))))
     }
 
@@ -112,7 +112,7 @@ impl Registry {
             Source::Folder(folder) => return Ok(folder.get(lookup)),
             Source::Remote(remote) => remote,
         };
-        let _turn = remote.turn.lock().await;
+        let _turn = remote.turns.take(lookup).await;
         if let Some(answer) = self.cached(lookup) {
             return Ok(answer);
         }
