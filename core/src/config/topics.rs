@@ -26,7 +26,8 @@ pub(super) fn inputs(document: &Document<'_>, flags: &Flags) -> Result<Topics> {
         (None, Some(pattern)) => matching(&pattern, document.upload.map(|it| it.readable.clone())),
         (Some(_), Some(pattern)) => Err(pattern.error("give topics or a pattern, not both")),
         (None, None) => Err(ConfigError::new(
-            "no topic to read: give -t TOPIC, or topics = [\"TOPIC\"] under [source]",
+            "no topic to read: give -t TOPIC, or name a pipeline file that has \
+             topics = [\"TOPIC\"] under [source]",
         )),
     }
 }

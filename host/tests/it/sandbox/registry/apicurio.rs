@@ -1,11 +1,14 @@
 //! A real registry: Apicurio, through its Confluent-compatible API.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use super::*;
 use crate::{
     examples::{check_each, error},
     formats::{bytes, bytes_of, fixture, framed, records},
+    manual::{blocks, shell},
 };
 
 struct Apicurio {
@@ -29,7 +32,11 @@ impl Apicurio {
 
     /// Registers one of the formats' fixtures under each subject, and returns the last one's id.
     fn register(&self, format: &str, files: &[(&str, &str)]) -> u8 {
-        let text = |file: &str| fs::read_to_string(fixture(&format!("{format}/schemas/{file}")));
+        self.register_from(fixture(&format!("{format}/schemas")).as_ref(), format, files)
+    }
+
+    fn register_from(&self, folder: &Path, format: &str, files: &[(&str, &str)]) -> u8 {
+        let text = |file: &str| fs::read_to_string(folder.join(file));
         let post = async |(subject, file): &(&str, &str)| {
             let references = text(&format!("{}.references.json", &file[..1]));
             let schema = json!({
@@ -82,4 +89,46 @@ fn protobuf_is_read_with_references() {
     let files = [("point", "3.point.proto"), ("address", "2.address.proto"), ("all", "1.proto")];
     let cases = written_with("protobuf", 1, registry.register("protobuf", &files));
     check_each("examples/protobuf", &["--schema-registry", &registry.url], cases);
+}
+
+#[test]
+fn the_page_on_moving_from_flink_works_from_top_to_bottom() {
+    let (registry, kafka) = (Apicurio::start(), Kafka::shared());
+    registry.register_from(&repository("examples/avro/schemas"), "avro", &[("orders", "1.avsc")]);
+    let (input, flink) = (kafka.topic(1), unique_name());
+    let [masked, dead] = [(); 2].map(|()| kafka.absent_topic(&unique_name()));
+    // The second order has no address, which the first module cannot bear.
+    let orders = fs::read_to_string(repository("examples/avro/input.jsonl")).unwrap();
+    let order = |nth| bytes_of(&orders.lines().nth(nth).unwrap().parse().unwrap());
+    let ago = |minutes: i64| jiff::Timestamp::now().as_millisecond() - minutes * 60_000;
+    let written = [(0, 200), (0, 90), (1, 30)];
+    input.write(written.map(|(nth, minutes)| Record::new(order(nth)).at(ago(minutes))));
+    input.commit(&flink, &[(0, 1)]);
+
+    let names = [
+        ("localhost:9092", &*kafka.brokers),
+        ("http://localhost:8081", &registry.url),
+        ("orders-mask", &unique_name()),
+        ("orders.avro", &input.name),
+        ("flink-orders", &flink),
+        ("orders.masked", &masked.name),
+        ("orders.dead", &dead.name),
+        ("run pipeline.toml", "run pipeline.toml --stop latest"),
+    ];
+    let here = |text: &String| names.iter().fold(text.clone(), |text, it| text.replace(it.0, it.1));
+    let folder = folder_of(&[("pipeline.toml", &here(&blocks("from-flink", "toml")[0]))]);
+    let install = |example, name| fs::copy(module(example), folder.path().join(name)).unwrap();
+    let steps = blocks("from-flink", "sh");
+    let take = |step: usize| {
+        shell(folder.path(), &format!("export NO_PROXY='*'\n{}", here(&steps[step]))).succeeded()
+    };
+    install("examples/avro", "avro.wasm");
+    install("examples/orders", "mask.wasm");
+    take(0).said(&["2 records in, 1 out, 1 bad"]);
+    take(1).said(&["1 in, 0 out, 1 bad", "$.customer.email"]);
+    install("examples/identity", "mask.wasm");
+    take(2);
+    let email = |text: &String| text.parse::<Value>().unwrap()["customer"]["email"].clone();
+    let emails: Value = masked.texts().iter().map(email).collect();
+    assert_eq!(emails, json!(["u***@example.com", null, "user4711@example.com"]));
 }
