@@ -211,14 +211,33 @@ fn bytes<'a>(
             .map_err(|error| format!("`{name}_base64` is not base64: {error}"))?
             .into(),
         (Some(_), Some(_)) => return Err(format!("give `{name}` or `{name}_base64`, not both")),
-        (Some(string), None) if string.starts_with('"') => match serde_json::from_str(string) {
-            Ok(Text(Cow::Borrowed(text))) => text.as_bytes().into(),
-            Ok(Text(Cow::Owned(text))) => text.into_bytes().into(),
-            Err(_) => return Err(format!("`{name}` holds half of a surrogate pair")),
-        },
+        (Some(string), None) if string.starts_with('"') => {
+            unquote(string).ok_or_else(|| format!("`{name}` holds half of a surrogate pair"))?
+        }
         (Some(json), None) => compact(json.as_bytes()),
     };
     Ok(Some(Some(bytes)))
+}
+
+/// Takes a well-formed string. JSON as text has a `\"` every few bytes, on which serde is slow.
+fn unquote(string: &str) -> Option<Cow<'_, [u8]>> {
+    let inner = &string.as_bytes()[1..string.len() - 1];
+    if !inner.contains(&b'\\') {
+        return Some(inner.into());
+    }
+    let (mut text, mut len) = (vec![0; inner.len()], 0);
+    let (mut escaped, mut has_other_escapes) = (false, false);
+    for &byte in inner {
+        has_other_escapes |= escaped & (byte != b'"') & (byte != b'\\');
+        escaped = (byte == b'\\') & !escaped;
+        text[len] = byte;
+        len += usize::from(!escaped);
+    }
+    text.truncate(len);
+    if has_other_escapes {
+        text = serde_json::from_str::<String>(string).ok()?.into_bytes();
+    }
+    Some(text.into())
 }
 
 /// Drops the white space between tokens. Numbers, escapes and the order of keys stay as typed.

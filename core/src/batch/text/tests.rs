@@ -108,3 +108,14 @@ fn endless_and_utf_16_lines_are_refused() {
     let wide = Reader::new(&b"\xFF\xFEa\0"[..], Format::Value).next_line().map(drop);
     assert!(wide.unwrap_err().reason.contains("UTF-16"));
 }
+
+#[test]
+fn every_short_run_of_escapes_reads_as_it_was_written() {
+    let letters = ["", "a", "\"", "\\", "\n", "é"];
+    for number in 0..letters.len().pow(4) {
+        let nth = |place| letters[number / letters.len().pow(place) % letters.len()];
+        let text: String = (0..4).map(nth).collect();
+        let line = serde_json::json!({ "value": text }).to_string();
+        assert_eq!(Line::parse(line.as_bytes()).unwrap().value(), Some(text.as_bytes()), "{line}");
+    }
+}
