@@ -148,10 +148,17 @@ impl Context {
             }
             last = Some(error.to_string());
         };
-        let tried =
-            tokio::time::timeout(LAUNCH_PATIENCE, retry(self.source.cluster.backoff(), note, step))
-                .await;
-        tried.unwrap_or_else(|_| {
+        // Second by second, so that time spent suspended is not held against the cluster.
+        let patience = async {
+            for _ in 0..LAUNCH_PATIENCE.as_secs() {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        };
+        let tried = tokio::select! {
+            result = retry(self.source.cluster.backoff(), note, step) => Some(result),
+            () = patience => None,
+        };
+        tried.unwrap_or_else(|| {
             let brokers = self.setup.config.source.connection.brokers.join(",");
             let cause = last.unwrap_or_else(|| "no answer".into());
             Err(Error::failed(format_args!(
