@@ -51,7 +51,7 @@ impl Grants {
         match self.allow(topic) {
             true => Ok(()),
             false => Err(format!(
-                "this tenant may not {verb} topic {topic}: it is granted {self}. \
+                "this tenant may not {verb} topic {topic} (granted: {self}). \
                  Ask the operator for a grant"
             )),
         }

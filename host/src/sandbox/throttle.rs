@@ -59,6 +59,12 @@ impl Throttle {
         self.settled().used_here
     }
 
+    /// Whether it sets the pace: next to nothing is saved up.
+    pub fn is_spent(&self) -> bool {
+        let state = self.settled();
+        state.balance < state.per_second * state.burst.as_secs_f64() / 10.0
+    }
+
     /// When to look again, unless work may go ahead now.
     pub fn closed_until(&self) -> Option<Instant> {
         let state = self.settled();

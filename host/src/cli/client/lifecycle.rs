@@ -88,7 +88,12 @@ impl Waiting {
             && began.elapsed() < PATIENCE
         {
             tokio::time::sleep((began.elapsed() / 10).clamp(FIRST_POLL, LAST_POLL)).await;
-            pipeline = client.get::<Status>(&["pipelines", &pipeline.name]).await?.summary;
+            match client.get::<Status>(&["pipelines", &pipeline.name]).await {
+                Err(Exit::Failed(error)) => {
+                    tracing::warn!("the change is stored; waiting: {error}")
+                }
+                status => pipeline = status?.summary,
+            }
         }
         if self.json {
             show(&pipeline, true, |_| String::new())?;

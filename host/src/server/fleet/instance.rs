@@ -132,7 +132,7 @@ impl Instance {
 
     fn start(&self, ready: Ready, seat: Option<Seat>, spec: Spec) -> Run {
         tracing::info!("starting version {}", spec.version.info.version);
-        self.job.begin_run(ready.context().metrics.clone());
+        self.job.begin_run(ready.context());
         self.node.fleet.stirred.notify_one();
         let stop = CancellationToken::new();
         let running = ready.run(seat, stop.clone());

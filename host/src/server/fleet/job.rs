@@ -10,7 +10,7 @@ use super::{
     reports::{Counts, JobReport, Phase},
 };
 use crate::{
-    pipeline::Metrics,
+    pipeline::{Account, Context, Metrics},
     server::{
         api::{PartitionPosition, PipelineState},
         lock,
@@ -31,6 +31,7 @@ struct Inner {
     metrics: Option<(Arc<Metrics>, bool)>,
     /// Of the runs before it.
     earlier: Counts,
+    account: Option<Arc<Account>>,
     measured: Counts,
     rates: [f64; 2],
     has_ended: bool,
@@ -45,8 +46,8 @@ impl Job {
             restarts: 0,
             error: None,
         };
-        let (metrics, earlier, measured, rates, has_ended) = Default::default();
-        let inner = Inner { phase, metrics, earlier, measured, rates, has_ended };
+        let (metrics, earlier, account, measured, rates, has_ended) = Default::default();
+        let inner = Inner { phase, metrics, earlier, account, measured, rates, has_ended };
         Arc::new(Self { log, inner: Mutex::new(inner) })
     }
 
@@ -56,10 +57,11 @@ impl Job {
         change(&mut inner.phase);
     }
 
-    pub fn begin_run(&self, metrics: Arc<Metrics>) {
+    pub fn begin_run(&self, Context { setup, metrics, .. }: &Context) {
         let mut inner = lock(&self.inner);
         inner.earlier = inner.counts();
-        inner.metrics = Some((metrics, true));
+        inner.metrics = Some((metrics.clone(), true));
+        inner.account = setup.tenancy.as_ref().map(|tenancy| tenancy.account.clone());
         (inner.phase.state, inner.phase.error) = (PipelineState::Starting, None);
     }
 
@@ -79,6 +81,11 @@ impl Job {
                 inner.phase.state = PipelineState::Running;
             }
             inner.phase.error = unready.filter(|why| why.starts_with("waiting"));
+            if inner.phase.error.is_none()
+                && metrics.positions().values().any(|it| it.lag.get() > 0)
+            {
+                inner.phase.error = inner.account.as_deref().and_then(spent_quota);
+            }
         }
         inner.phase.clone()
     }
@@ -123,6 +130,12 @@ impl Job {
             partitions,
         }
     }
+}
+
+fn spent_quota(account: &Account) -> Option<String> {
+    let quotas = [("max-cpu", &*account.cpu), ("max-bytes-per-sec", &account.bytes)];
+    let (name, _) = quotas.into_iter().find(|(_, quota)| quota.is_spent())?;
+    Some(format!("held back by this tenant's quota {name}"))
 }
 
 impl Inner {

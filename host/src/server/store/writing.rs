@@ -92,9 +92,10 @@ impl Store {
                 tokio::time::sleep(backoff.step().mul_f64(0.5 + fastrand::f64())).await;
             };
             // A commit is answered before its markers are written, and until then no reader sees it.
+            last = "it was committed, but this node cannot read it back".into();
             loop {
-                match self.sync().await? {
-                    view if view.next > offset => return Ok(view.state),
+                match self.sync().await {
+                    Ok(view) if view.next > offset => return Ok(view.state),
                     _ => tokio::time::sleep(FIRST_RETRY).await,
                 }
             }

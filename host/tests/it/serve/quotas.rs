@@ -34,7 +34,7 @@ fn pipelines_and_memory_past_the_quota_are_refused() {
 #[test]
 fn a_tenant_that_spins_is_held_to_its_cores_and_stops_no_other() {
     let (_fleet, mut node, tenant) = Fleet::with_tenant();
-    let spinner = node.add_tenant(&["--max-cpu", "0.2"]);
+    let spinner = node.add_tenant(&["--max-cpu", "0.05"]);
     let (spun, nothing) = (spinner.topic("in", 4), spinner.topic("out", 1));
     let began = Instant::now();
     spun.fill(0..10);
@@ -47,10 +47,13 @@ fn a_tenant_that_spins_is_held_to_its_cores_and_stops_no_other() {
     tenant.deploy(&hosted(&input, &output).probe(&[]), &[]).succeeded();
     node.process.wait_for_records(&output, 100);
 
-    let used = || spinner.usage()["cpu_seconds"].as_f64().filter(|&seconds| seconds > 1.5);
+    let used = || spinner.usage()["cpu_seconds"].as_f64().filter(|&seconds| seconds > 0.4);
     let used = wait_for("the spinner to be metered", used);
+    let error =
+        |pipeline: &Value| pipeline["error"].as_str().is_some_and(|it| it.contains("max-cpu"));
+    wait_until("its status to say so", || error(&spinner.get("pipelines")["pipelines"][0]));
     // A second's worth may be saved up, and each worker may overdraw by a slice.
-    assert!(used <= 0.2 * (began.elapsed().as_secs_f64() + 1.0) + 0.2, "{used}");
+    assert!(used <= 0.05 * (began.elapsed().as_secs_f64() + 1.0) + 0.1, "{used}");
 }
 
 #[test]
