@@ -57,7 +57,7 @@ final class Server implements AutoCloseable {
 
   /** Runs a client command to its end. */
   String call(String token, String... words) throws IOException, InterruptedException {
-    var command = new ProcessBuilder(Rig.WASMILL, "--log-level", "warn");
+    var command = new ProcessBuilder(Rig.WASMILL, "--log-level", "error");
     command.command().addAll(List.of(words));
     command.environment().put("WASMILL_SERVER", url);
     command.environment().put("WASMILL_TOKEN", token);
