@@ -32,10 +32,14 @@ final class Client {
       throws Exception {
     Map<String, Object> settings =
         Map.of(
-            "bootstrap.servers", brokers,
-            "compression.type", codec,
-            "linger.ms", 60_000,
-            "batch.size", 900_000);
+            "bootstrap.servers",
+            brokers,
+            "compression.type",
+            codec,
+            "linger.ms",
+            60_000,
+            "batch.size",
+            900_000);
     var text = new StringSerializer();
     try (var producer = new KafkaProducer<>(settings, text, text)) {
       var acknowledgements = new ArrayList<Future<?>>();

@@ -2,6 +2,7 @@
 //!
 //! SIMD is turned on function by function, so a module gets it with no compiler flag.
 //! With `QUICK`, a run that is long or near the end of the text gives `None`.
+#![allow(clippy::redundant_closure, reason = "a function with a target feature is not an `Fn`")]
 
 /// Skips the bytes that need no care in a string: all but a quote, a backslash, a control
 /// character and a byte past ASCII.
@@ -113,8 +114,7 @@ mod masks {
     #[target_feature(enable = "simd128")]
     pub fn not_space(chunk: &[u8; 16]) -> u16 {
         let is = |byte| u8x16_eq(bytemuck::cast(*chunk), u8x16_splat(byte));
-        (!u8x16_bitmask(v128_or(v128_or(is(b' '), is(b'\n')), v128_or(is(b'\t'), is(b'\r')))))
-            .into()
+        !u8x16_bitmask(v128_or(v128_or(is(b' '), is(b'\n')), v128_or(is(b'\t'), is(b'\r'))))
     }
 }
 

@@ -99,7 +99,8 @@ public final class Cluster {
   }
 
   /** The sum of the end offsets: records, committed or not, and a few transaction markers. */
-  public long written(String topic, int partitions) throws ExecutionException, InterruptedException {
+  public long written(String topic, int partitions)
+      throws ExecutionException, InterruptedException {
     var request =
         IntStream.range(0, partitions)
             .boxed()
