@@ -45,7 +45,7 @@ pub(super) enum Answer {
     Records(Option<Segment>, Bounds),
     OutOfRange,
     /// The log that was read differs from the leader's from here on.
-    Truncated(Cursor),
+    Truncated(Cursor, Bounds),
 }
 
 /// The broker fills its reply in the order of `asks`.
@@ -118,10 +118,11 @@ fn answer(ask: &Ask, data: PartitionData) -> Result<Answer> {
         }
         _ => check(data.error_code, format_args!("fetching {partition}"))?,
     }
+    let bounds = Bounds { stable: data.last_stable_offset, end: data.high_watermark };
     let diverging = data.diverging_epoch;
     if diverging.end_offset >= 0 {
         let offset = diverging.end_offset.min(cursor.offset);
-        return Ok(Answer::Truncated(Cursor { offset, leader_epoch: diverging.epoch }));
+        return Ok(Answer::Truncated(Cursor { offset, leader_epoch: diverging.epoch }, bounds));
     }
     let aborted =
         data.aborted_transactions.into_iter().flatten().map(|aborted| AbortedTransaction {
@@ -130,6 +131,5 @@ fn answer(ask: &Ask, data: PartitionData) -> Result<Answer> {
         });
     let segment = Segment::scan(&data.records.unwrap_or_default(), aborted.collect())
         .map_err(|corrupt| Error::permanent(format!("{partition}: {corrupt}")))?;
-    let bounds = Bounds { stable: data.last_stable_offset, end: data.high_watermark };
     Ok(Answer::Records(segment.filter(|segment| segment.end().offset > cursor.offset), bounds))
 }

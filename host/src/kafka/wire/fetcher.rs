@@ -59,7 +59,7 @@ impl Drop for Fetched {
 pub enum FetchEvent {
     Records(LaneId, Fetched),
     OutOfRange(LaneId, Cursor),
-    Truncated { lane: LaneId, read: i64, to: Cursor },
+    Truncated { lane: LaneId, read: i64, to: Cursor, end: i64 },
     Failed(Error),
 }
 
@@ -291,8 +291,8 @@ impl Fetcher {
                     continue;
                 }
                 Ok(Answer::OutOfRange) => FetchEvent::OutOfRange(id, lane.cursor),
-                Ok(Answer::Truncated(to)) => {
-                    FetchEvent::Truncated { lane: id, read: lane.cursor.offset, to }
+                Ok(Answer::Truncated(to, Bounds { end, .. })) => {
+                    FetchEvent::Truncated { lane: id, read: lane.cursor.offset, to, end }
                 }
                 Err(error) => FetchEvent::Failed(error),
             };

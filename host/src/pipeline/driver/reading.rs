@@ -43,8 +43,9 @@ impl Driver {
                 self.wake(id);
             }
             FetchEvent::OutOfRange(id, cursor) => self.locate(id, cursor),
-            FetchEvent::Truncated { lane: id, read, to } => {
+            FetchEvent::Truncated { lane: id, read, to, end } => {
                 let Some(lane) = self.lanes.get_mut(&id) else { return };
+                lane.end = end;
                 lane.loss = Some(Loss::Truncated { partition: lane.partition.clone(), read, to });
                 self.wake(id);
             }
@@ -105,6 +106,7 @@ impl Driver {
         };
         match log {
             Ok(Some(log)) => {
+                lane.end = log.end;
                 lane.loss = Loss::outside(&lane.partition, cursor.offset, &log);
                 if lane.loss.is_none() {
                     // The offset is there, so it was the epoch that the leader did not know.
@@ -128,8 +130,9 @@ impl Driver {
         let Some(mut cursor) = loss.resume_at().filter(|_| self.accept_loss(loss)) else { return };
         let Some(lane) = self.lanes.get_mut(&id) else { return };
         if let (Some(stop), Some(goal)) = (lane.stop, &mut self.goal) {
-            // The rest of a truncated range will never come, and a gap may reach past its end.
-            let stop = if matches!(loss, Loss::Truncated { .. }) { cursor.offset } else { stop };
+            // A truncated log may never reach the stop again, and a gap may reach past it.
+            let is_truncated = matches!(loss, Loss::Truncated { .. });
+            let stop = if is_truncated { stop.min(lane.end.max(cursor.offset)) } else { stop };
             cursor = if cursor.offset < stop { cursor } else { Cursor::at(stop) };
             lane.stop = Some(stop);
             goal.set_stop(&lane.partition, stop);
