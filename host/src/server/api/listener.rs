@@ -5,13 +5,19 @@ use std::{
     net::SocketAddr,
     path::Path,
     pin::{Pin, pin},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
 use anyhow::Context;
 use axum::Router;
-use hyper::server::conn::http1;
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
@@ -114,10 +120,16 @@ async fn converse(
 ) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE).max_buf_size(HEAD_BYTES);
-    let mut connection =
-        pin!(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)));
-    if !matches!(timeout(LIFETIME, end.run_until_cancelled(connection.as_mut())).await, Ok(Some(_)))
-    {
+    let (router, has_asked) = (TowerToHyperService::new(router), Arc::new(AtomicBool::new(false)));
+    let asked = has_asked.clone();
+    let service = service_fn(move |request| {
+        asked.store(true, Relaxed);
+        router.call(request)
+    });
+    let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
+    let served = timeout(LIFETIME, end.run_until_cancelled(connection.as_mut())).await;
+    // A graceful shutdown would wait for a first request that has only begun to arrive.
+    if !matches!(served, Ok(Some(_))) && has_asked.load(Relaxed) {
         connection.as_mut().graceful_shutdown();
         let _ = timeout(LIFETIME, connection).await;
     }
