@@ -35,7 +35,7 @@ lint-rust-sdk: wasm-target
 	cargo fmt --all --check --manifest-path guest-sdk/Cargo.toml
 	cargo clippy --workspace --all-targets --manifest-path guest-sdk/Cargo.toml $(GUEST_CARGO) -- -D warnings
 	cargo clippy -p wasmill-sdk --target wasm32-wasip2 --manifest-path guest-sdk/Cargo.toml $(GUEST_CARGO) -- -D warnings
-	cargo clippy --workspace --target wasm32-wasip2 --manifest-path examples/Cargo.toml $(GUEST_CARGO) -- -D warnings
+	cargo clippy --keep-going --workspace --target wasm32-wasip2 --manifest-path examples/Cargo.toml $(GUEST_CARGO) -- -D warnings
 
 FUZZ_SECONDS ?= 120
 FUZZ_FLAGS := -Cdebug-assertions -Cpasses=sancov-module $(addprefix -Cllvm-args=-sanitizer-coverage-,\

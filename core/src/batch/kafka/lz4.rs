@@ -92,20 +92,19 @@ mod tests {
         #![proptest_config(crate::seeded(48))]
 
         #[test]
-        fn agrees_with_the_library(payload in payloads(), is_usual: bool, stale in 0..100_000_usize) {
+        fn agrees_with_the_library(payload in payloads(), stale in 0..100_000_usize) {
             let mut read = Vec::new();
             FrameDecoder::new(&compress(Codec::Lz4, &payload)[..]).read_to_end(&mut read).unwrap();
             prop_assert!(read == payload);
 
-            let mode = if is_usual { BlockMode::Independent } else { BlockMode::Linked };
-            let frame = FrameInfo::new().block_size(BlockSize::Max64KB).block_mode(mode);
+            let frame = FrameInfo::new().block_size(BlockSize::Max64KB).block_mode(BlockMode::Linked);
             let mut encoder = FrameEncoder::with_frame_info(frame, Vec::new());
             encoder.write_all(&payload).unwrap();
-            let written = encoder.finish().unwrap();
-            prop_assert_eq!(written.starts_with(super::USUAL_HEADER), is_usual);
-            let mut read = vec![7; stale];
-            decompress(Codec::Lz4, &written, &mut read).unwrap();
-            prop_assert!(read == payload);
+            for written in [encoder.finish().unwrap(), compress(Codec::Lz4, &payload)] {
+                let mut read = vec![7; stale];
+                decompress(Codec::Lz4, &written, &mut read).unwrap();
+                prop_assert!(read == payload);
+            }
         }
     }
 }

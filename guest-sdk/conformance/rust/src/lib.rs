@@ -65,7 +65,7 @@ fn run(record: &Record, out: &mut Output, settings: &Settings) -> Result {
         "grow" => _ = out.value(vec![b'x'; text()?.parse()?]),
         "settings" => {
             let Settings { label, limit, strict, regions } = settings;
-            out.json(&(label, limit.unwrap_or(7), strict, regions))?;
+            out.json((label, limit.unwrap_or(7), strict, regions))?;
         }
         "schema" => {
             let (id, payload) = schemas::unframe(value)?;

@@ -2,6 +2,7 @@
 //!
 //! A record's value is an order: a word, and for some words an argument after a space. Any other
 //! value is copied. The setting `init` is an order that `init` obeys.
+#![allow(clippy::infinite_iter, reason = "never ending is its job")]
 
 use std::{
     env, fs,
