@@ -25,8 +25,8 @@ bench-serve: examples host/tests/modules/probe/probe.wasm $(if $(WASMILL_BIN),,b
 	bench/run serve $(ARGS)
 
 bench-tune:
-	bench/run tune --only copy --repeats 1 --scale 0.7
-	bench/run forms --repeats 1 --scale 0.7
+	bench/run tune --only copy --repeats 1 --scale 0.25
+	bench/run forms --repeats 1 --scale 0.4
 
 # `cargo test` builds the same binary; `cargo build` would compile it again, with other features.
 test-bench: examples
