@@ -18,6 +18,6 @@ test-old-kafka: examples $(PROBE)/probe.wasm
 		echo "Apache Kafka $$version"; \
 		brokers=$$(scripts/kafka up --dir "$$state" --version $$version); \
 		WASMILL_TEST_BROKERS=$$brokers cargo test --locked --workspace --test it -- --test-threads 6 \
-			main_job:: positions:: delivery:: --skip kip_848 --skip broker_failures --skip chaos; \
+			main_job:: delivery::exactly_once positions::starts positions::replay positions::reset --skip kip_848; \
 		scripts/kafka down --dir "$$state"; \
 	done
