@@ -2,46 +2,36 @@
 package main
 
 import (
-	"encoding/json/jsontext"
 	"errors"
-	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"wasmill"
+	"wasmill/jsonview"
 	"wasmill/transform"
 )
 
-// Each Rest field carries the members that have no field of their own.
-type order struct {
-	Customer struct {
-		Email string         `json:"email"`
-		Rest  jsontext.Value `json:",embed"`
-	} `json:"customer"`
-	Items []struct {
-		Qty   int64          `json:"qty"`
-		Cents int64          `json:"cents"`
-		Rest  jsontext.Value `json:",embed"`
-	} `json:"items"`
-	Total int64          `json:"total"`
-	Rest  jsontext.Value `json:",embed"`
-}
-
-func clean(o order, out *wasmill.Output) error {
-	name, domain, found := strings.CutLast(o.Customer.Email, "@")
+func clean(order jsonview.Value, out *wasmill.Output) error {
+	email := order.Get("customer").Get("email")
+	name, domain, found := strings.CutLast(email.Text(), "@")
 	if !found {
 		return errors.New("the address has no @")
 	}
-	o.Customer.Email = fmt.Sprintf("%.1s***@%s", name, domain)
-	o.Total = 0
-	for _, item := range o.Items {
-		o.Total += item.Qty * item.Cents
+	_, initial := utf8.DecodeRuneInString(name)
+	email.Set(name[:initial] + "***@" + domain)
+
+	var total int64
+	for item := range order.Get("items").Items() {
+		total += item.Get("qty").Int() * item.Get("cents").Int()
 	}
-	out.JSON(&o)
+	order.Get("total").Set(total)
+
+	out.View(order)
 	return nil
 }
 
 func init() {
-	transform.Register(wasmill.JSON(clean))
+	transform.Register(wasmill.View(clean))
 }
 
 // main never runs.

@@ -14,9 +14,12 @@
 package wasmill
 
 import (
+	"cmp"
 	"encoding/json/v2"
 	"errors"
 	"unicode/utf8"
+
+	"wasmill/jsonview"
 )
 
 // Func is a module's function. It is given every record, tombstones too.
@@ -52,5 +55,20 @@ func JSON[T any](function func(value T, out *Output) error, options ...json.Opti
 			return err
 		}
 		return function(parsed, out)
+	})
+}
+
+// View is like [Bytes], and gives the value as a view, which is several times faster than [JSON].
+// A read or an edit that fails rejects the record once the function returns.
+func View(function func(value jsonview.Value, out *Output) error) Func {
+	var document jsonview.Document
+	return Bytes(func(value []byte, out *Output) error {
+		root := document.Parse(value)
+		if !root.Exists() {
+			return document.Err()
+		}
+		err := function(root, out)
+		// The function's own error may follow from the zero value that a failed read gave it.
+		return cmp.Or(document.Err(), err)
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"wasmill/jsonview"
 )
 
 // Output takes any number of outputs for one record; with none, the record is dropped.
@@ -65,6 +67,11 @@ func (o *Output) JSON(value any) Emitted {
 	start := o.scratch.Len()
 	o.fail(json.MarshalWrite(&o.scratch, value, json.Deterministic(true)))
 	return o.emit(o.scratch.Bytes()[start:])
+}
+
+// View emits this value with its edits.
+func (o *Output) View(value jsonview.Value) Emitted {
+	return o.Value(value.AppendTo(o.scratch.AvailableBuffer()))
 }
 
 func (o *Output) emit(value []byte) Emitted {
