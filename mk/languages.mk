@@ -5,8 +5,9 @@ CONFORMANCE := guest-sdk/conformance
 TEMPLATES := host/embedded/templates
 MODULE_BUILDER ?= target/debug/wasmill
 
-.PHONY: module-builder lint-python lint-js lint-go
+.PHONY: module-builder test-go-sdk lint-python lint-js lint-go
 TEST_MODULES += $(LANGUAGE_EXAMPLES) $(foreach lang,rust python js go,$(CONFORMANCE)/$(lang)/conformance.wasm)
+TEST_TARGETS += test-go-sdk
 LINT_TARGETS += lint-python lint-js lint-go
 
 examples: $(LANGUAGE_EXAMPLES)
@@ -59,6 +60,10 @@ lint-js: $(JS_CHECKS)
 
 GO_MODULES := examples/orders-go/main.go $(wildcard $(TEMPLATES)/*/go/main.go)
 GO_VET := GOOS=wasip1 GOARCH=wasm go vet -trimpath
+
+test-go-sdk:
+	$(call need,go,Go 1.27,https://go.dev/dl/)
+	cd guest-sdk/go && go test ./jsonview
 
 lint-go:
 	$(call need,go,Go 1.27,https://go.dev/dl/)

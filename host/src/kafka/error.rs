@@ -25,7 +25,9 @@ impl Error {
     /// A broker's error `code`, called `name`, in reply to `doing`. Both planes judge codes here.
     pub(super) fn from_code(code: i32, name: impl Display, doing: impl Display) -> Self {
         let advice = match code {
-            29 => "not authorized; this user needs an ACL to Read inputs and to Write outputs",
+            29 => {
+                "not authorized; this user needs an ACL to Read inputs, to Write outputs and to Create missing ones"
+            }
             30 => "not authorized; this user needs an ACL to Read the group",
             // A producer id goes to whoever may write to any topic.
             31 => "not authorized; this user needs an ACL for Write on the output topics",

@@ -138,8 +138,11 @@ impl<R: BufRead> Reader<R> {
                     _ => {}
                 }
             }
-            self.text.pop_if(|byte| *byte == b'\n');
+            let is_ended = self.text.pop_if(|byte| *byte == b'\n').is_some();
             self.text.pop_if(|byte| *byte == b'\r');
+            if self.number == 1 && !is_ended && self.text.contains(&b'\r') {
+                return Err("lines end in carriage returns alone; save the file with LF".into());
+            }
             if !self.text.trim_ascii_start().is_empty() {
                 return Ok(true);
             }

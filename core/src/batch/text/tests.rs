@@ -110,6 +110,15 @@ fn endless_and_utf_16_lines_are_refused() {
 }
 
 #[test]
+fn carriage_returns_alone_are_not_taken_for_one_long_record() {
+    for format in [Format::Value, Format::Json] {
+        let read = Reader::new(&b"{}\r{}\r"[..], format).next_line().map(drop);
+        assert!(read.unwrap_err().reason.contains("carriage returns"));
+        assert!(Reader::new(&b"{}\r"[..], format).next_line().is_ok());
+    }
+}
+
+#[test]
 fn every_short_run_of_escapes_reads_as_it_was_written() {
     let letters = ["", "a", "\"", "\\", "\n", "é"];
     for number in 0..letters.len().pow(4) {

@@ -75,7 +75,8 @@ impl Emitter<'_> {
         let most = config.errors.max_consecutive;
         if config.errors.on_error == OnError::Fail {
             return stop(format_args!(
-                "Mend the cause, or go past such records with --dead-letter TOPIC or --on-error skip"
+                "Mend the cause, or go past such records with --dead-letter TOPIC or --on-error skip \
+                 (`topic` or `on-error` under [errors])"
             ));
         }
         if most > 0 && self.made.bad_in_a_row > most {
