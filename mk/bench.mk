@@ -8,7 +8,7 @@ FLINK_CLIENT_VERSION := 4.2.0
 FLINK_CLIENT := bench/target/flink/kafka-clients-$(FLINK_CLIENT_VERSION).jar
 need-program = @command -v $(1) >/dev/null || { echo "$(1) is missing: install $(2)" >&2; exit 1; }
 
-.PHONY: bench bench-wide bench-serve bench-tune test-bench lint-bench
+.PHONY: bench bench-wide bench-serve bench-tune soak test-bench lint-bench
 TEST_TARGETS += test-bench
 LINT_TARGETS += lint-bench
 
@@ -23,6 +23,9 @@ bench-wide: examples host/tests/modules/probe/probe.wasm $(if $(WASMILL_BIN),,bu
 
 bench-serve: examples host/tests/modules/probe/probe.wasm $(if $(WASMILL_BIN),,build)
 	bench/run serve $(ARGS)
+
+soak: examples $(if $(WASMILL_BIN),,build)
+	bench/run soak $(ARGS)
 
 bench-tune:
 	bench/run tune --only copy --repeats 1 --scale 0.25

@@ -28,6 +28,7 @@ import wasmill.bench.rig.Engine;
 import wasmill.bench.rig.Rig;
 import wasmill.bench.rig.Tuning;
 import wasmill.bench.serve.Serving;
+import wasmill.bench.serve.Soak;
 
 @Command(
     name = "bench/run",
@@ -38,6 +39,7 @@ public final class Main implements Callable<Integer> {
     measure,
     wide,
     serve,
+    soak,
     check,
     tune,
     forms
@@ -50,6 +52,7 @@ public final class Main implements Callable<Integer> {
         "measure: time the systems and print the tables",
         "wide: time what the headline workloads leave out",
         "serve: time a server with many pipelines, deploys and tenants",
+        "soak: see that run and serve stay level under half an hour of load",
         "check: only check their outputs, on tiny inputs",
         "tune: rewrite bench/tuning.json",
         "forms: tune only the choice of Jackson's form"
@@ -169,6 +172,9 @@ public final class Main implements Callable<Integer> {
       System.out.println(Conditions.describe(Rig.wasmillVersion()));
       Serving.measure(rig, parts == null ? List.of(Serving.Part.values()) : parts);
       return 0;
+    }
+    if (action == Action.soak) {
+      return Soak.isLevel(rig) ? 0 : 1;
     }
     if (isTimed) {
       measure(rig, Conditions.describe(wasmill));

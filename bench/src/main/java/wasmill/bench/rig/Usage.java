@@ -72,6 +72,20 @@ public final class Usage {
     return mebibytes("VmRSS:");
   }
 
+  public long threads() throws IOException {
+    return entries("task");
+  }
+
+  public long descriptors() throws IOException {
+    return entries("fd");
+  }
+
+  private long entries(String folder) throws IOException {
+    try (var entries = Files.list(proc.resolve(folder))) {
+      return entries.count();
+    }
+  }
+
   private double mebibytes(String field) throws IOException {
     for (String line : Files.readAllLines(proc.resolve("status"))) {
       if (line.startsWith(field)) {

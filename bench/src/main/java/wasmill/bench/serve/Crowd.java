@@ -50,7 +50,7 @@ final class Crowd {
       double memory = server.usage.residentMebibytes();
       System.out.printf(
           "%d idle pipelines: %.0f MiB (%.2f each), %.1f%% of a core, %d threads%n",
-          count, memory, memory / count, percent, server.threads());
+          count, memory, memory / count, percent, server.usage.threads());
       time(server, Server.ADMIN_TOKEN, "list");
       time(server, token, "status", outputs.getLast());
     }

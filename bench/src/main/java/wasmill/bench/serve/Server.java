@@ -92,12 +92,6 @@ final class Server implements AutoCloseable {
     return JsonMapper.shared().readTree(reply.body());
   }
 
-  long threads() throws IOException {
-    try (var threads = Files.list(Path.of("/proc/" + process.pid() + "/task"))) {
-      return threads.count();
-    }
-  }
-
   @Override
   public void close() {
     http.close();
