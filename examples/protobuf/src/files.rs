@@ -7,6 +7,8 @@ use protox::{
 };
 use wasmill_sdk::prelude::*;
 
+use crate::layout::Layouts;
+
 /// A registered schema has no file name of its own.
 const ROOT: &str = "(schema)";
 
@@ -31,6 +33,7 @@ const BUILT_IN: &[(&str, &str)] = &[
 ];
 
 pub struct Messages {
+    pub layouts: Layouts,
     file: FileDescriptor,
     /// Message indexes count what the text declares: a map's entry type only if it is spelt out.
     declares_map_entries: bool,
@@ -46,7 +49,8 @@ impl schemas::Compiled for Messages {
         // Only the debug form has the file and the line.
         compiler.open_file(ROOT).map_err(|error| anyhow!("{error:?}"))?;
         let file = compiler.descriptor_pool().get_file_by_name(ROOT).context("it has no file")?;
-        Ok(Self { file, declares_map_entries: schema.text.contains("map_entry") })
+        let layouts = Layouts::of(file.parent_pool());
+        Ok(Self { layouts, file, declares_map_entries: schema.text.contains("map_entry") })
     }
 }
 

@@ -1,10 +1,12 @@
 //! Turns Protobuf in a schema registry's wire format into JSON, by Protobuf's own mapping.
 
 mod files;
+mod json;
+mod layout;
 
 use files::Messages;
-use prost_reflect::{DynamicMessage, SerializeOptions};
-use wasmill_sdk::{prelude::*, serde_json};
+use json::{Style, Writer};
+use wasmill_sdk::prelude::*;
 
 #[settings]
 struct Protobuf {
@@ -23,18 +25,14 @@ struct Protobuf {
 
 #[deserializer]
 fn protobuf(out: &mut Output, protobuf: &mut Protobuf) -> Result {
-    let options = SerializeOptions::new()
-        .use_proto_field_name(protobuf.proto_names)
-        .skip_default_fields(!protobuf.write_defaults)
-        .stringify_64_bit_integers(!protobuf.longs_as_numbers);
-    out.decode(protobuf.keys, |framed, json| {
+    let Protobuf { keys, proto_names, write_defaults, longs_as_numbers, .. } = *protobuf;
+    let style = Style { proto_names, write_defaults, longs_as_numbers };
+    out.decode(keys, |framed, json| {
         let (id, mut payload) = schemas::unframe(framed)?;
-        let kind =
-            protobuf.schemas.get(id)?.find(&mut payload).with_context(|| format!("schema {id}"))?;
-        let failed = || format!("{} of schema {id}", kind.full_name());
-        DynamicMessage::decode(kind.clone(), payload)
-            .with_context(failed)?
-            .serialize_with_options(&mut serde_json::Serializer::new(json), &options)
-            .with_context(failed)
+        let messages = protobuf.schemas.get(id)?;
+        let kind = messages.find(&mut payload).with_context(|| format!("schema {id}"))?;
+        Writer { layouts: &messages.layouts, style, json }
+            .message(messages.layouts.index_of(&kind), payload, 0)
+            .with_context(|| format!("{} of schema {id}", kind.full_name()))
     })
 }

@@ -195,6 +195,44 @@ fn bad_protobuf_is_rejected_alone_with_its_cause() {
 }
 
 #[test]
+fn protobuf_copied_straight_from_its_bytes_reads_as_through_the_library() {
+    // Field 1000, which no schema has, leaves a whole message to the library.
+    const UNKNOWN_FIELD: &[u8] = &[0xc0, 0x3e, 1];
+    let mut pairs = Vec::new();
+    for whole in records("protobuf/input.jsonl").iter().map(bytes_of) {
+        let (frame, payload) = whole.split_at(6 + usize::from(whole[5] / 2));
+        let mut add = |parts: &[&[u8]]| {
+            pairs.push([&[][..], UNKNOWN_FIELD].map(|it| [frame, it, &parts.concat()].concat()));
+        };
+        for at in 0..payload.len() {
+            let (front, back) = payload.split_at(at);
+            add(&[back, front]);
+            add(&[payload, back]);
+            for byte in [0, 1, 0x7f, 0xff, back[0] ^ 2, back[0] ^ 8, back[0] ^ 0x10] {
+                add(&[front, &[byte], &back[1..]]);
+            }
+        }
+    }
+    for settings in [&[][..], &["--set", "proto_names=true", "--set", "longs_as_numbers=true"]] {
+        let [straight, through_library] = [0, 1].map(|side| {
+            let inputs = Vec::from_iter(pairs.iter().map(|pair| bytes(&pair[side])));
+            let mut test = wasmill(["test", &module("examples/protobuf"), "--input", "-"]);
+            test.args(["--schemas", &fixture("protobuf/schemas"), "--on-error", "skip"]);
+            let ended = Process::feed(test.args(settings), lines(&inputs).as_bytes()).succeeded();
+            Vec::from_iter(ended.json_lines().into_iter().map(|line| {
+                let json: Value = serde_json::from_str(line["value"].as_str().unwrap()).unwrap();
+                (line["offset"].clone(), json)
+            }))
+        });
+        assert!(straight.len() > 500);
+        for (straight, through_library) in straight.iter().zip(&through_library) {
+            assert_eq!(straight, through_library);
+        }
+        assert_eq!(straight.len(), through_library.len());
+    }
+}
+
+#[test]
 fn protobuf_settings_change_the_json() {
     let settings = ["proto_names=true", "longs_as_numbers=true", "write_defaults=true"];
     let read = json!({
