@@ -83,23 +83,13 @@ func (v Value) Get(name string) Value {
 		return d.missing(v.at, name)
 	}
 	text, nodes, found := d.text, d.nodes, 0
-fields:
 	for at, end := v.at+1, nodes[v.at].next; at < end; at = nodes[at].next {
-		if d.hasEscapedNames {
+		if n := &nodes[at]; d.hasEscapedNames {
 			if d.name(at) != name {
 				continue
 			}
-		} else {
-			quoted := text[nodes[at].name:nodes[at].nameEnd]
-			if len(quoted) != len(name)+2 {
-				continue
-			}
-			// Comparing strings is a call, which costs more in the sandbox than these few bytes.
-			for i := range len(name) {
-				if quoted[i+1] != name[i] {
-					continue fields
-				}
-			}
+		} else if n.nameEnd-n.name != len(name)+2 || string(text[n.name+1:n.nameEnd-1]) != name {
+			continue
 		}
 		if found != 0 {
 			Value{d, at}.fail("the name is repeated")

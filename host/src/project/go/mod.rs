@@ -1,5 +1,7 @@
 //! Go: the compiler makes a core module for WASI preview 1, which is wrapped as a component here.
 
+mod jumps;
+
 use std::{fs, path::Path, process::Stdio};
 
 use anyhow::{Context, Result, bail};
@@ -17,7 +19,7 @@ use super::{
     tool::{Tool, run},
 };
 
-const WIT: &str = include_str!("../../wit/wasmill.wit");
+const WIT: &str = include_str!("../../../wit/wasmill.wit");
 const GO: Tool = Tool {
     program: "go",
     probe: &["version"],
@@ -39,7 +41,7 @@ pub fn build(project: &Project, output: &Path) -> Result<String> {
     // The SDK takes memory from the runtime's `sbrk`, which the linker hides by default.
     go.args(["build", "-buildmode=c-shared", "-trimpath", "-ldflags=-checklinkname=0", "-o"]);
     run(go.arg(&core), "go build")?;
-    fs::write(output, wrap(fs::read(&core)?)?)?;
+    fs::write(output, wrap(jumps::straighten(&fs::read(&core)?)?)?)?;
     Ok(name.to_owned())
 }
 
