@@ -65,14 +65,16 @@ public final class Soak {
           server.call(token, command, output);
         }
         sleepUntil(start + nanos * (round + 1) / ROUNDS);
+        run.pollWritten();
         for (Gauge gauge : gauges) {
           gauge.values[round] = gauge.read.call().doubleValue();
         }
       }
+      boolean isLevel = report(gauges);
       run.finish(runLoad.get());
       verify(served, serveLoad.get());
       System.out.printf("%,d and %,d outputs are right%n", run.checker.count(), served.count());
-      return report(gauges);
+      return isLevel;
     }
   }
 
