@@ -85,7 +85,12 @@ fn check_a_lowered_limit(delivery: &str) -> checker::Findings {
 
     let is_large = |record: &Record| record.text().len() > 2_000;
     let (large, small): (Vec<_>, Vec<_>) = input.read().into_iter().partition(is_large);
-    assert_eq!(dead.texts(), texts(&large));
+    let mut letters = dead.read();
+    if delivery == "at-least-once" {
+        // Once the new limit is known, a later record can be set aside before the broker's refusals.
+        letters.sort_by_key(|it| it.header("__connect.errors.offset").parse::<i64>().unwrap());
+    }
+    assert_eq!(texts(&letters), texts(&large));
     checker::check(&small, &output.read_when_settled())
 }
 
