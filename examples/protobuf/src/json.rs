@@ -2,7 +2,7 @@
 //!
 //! Building a `DynamicMessage` takes most of a record's time. So a message that is laid out as
 //! serializers write one, each field once and in order, is copied straight from its bytes. Anything
-//! else, damage included, goes to the library, which has the last word on what it means.
+//! else, damage included, goes to the library.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use prost_reflect::{

@@ -4,7 +4,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 
-/** The jobs. Each backlog is long enough for a JVM to be warm well before its end. */
+/** The jobs. Each backlog is long enough for a JVM to compile its hot code before it is timed. */
 public enum Workload {
   COPY(Task.COPY, 6_000_000),
   SPREAD(Task.COPY, 6_000_000),

@@ -10,28 +10,29 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.avro.Schema;
-import org.apache.avro.generic.GenericData;
-import org.apache.avro.generic.GenericDatumReader;
-import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.BinaryDecoder;
 import org.apache.avro.io.DecoderFactory;
 import org.apache.avro.util.Utf8;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.ObjectWriteContext;
+import tools.jackson.core.io.SerializedString;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Reads registry-framed Avro with the library's fast reader, reusing objects; writes JSON. */
+/** Writes registry-framed Avro as JSON while it reads, with no objects in between. */
 final class AvroToJson implements UnaryOperator<byte[]> {
   private static final int FRAME_BYTES = 5;
   private static final JsonFactory JSON = new JsonFactory();
-  private static final GenericData MODEL = new GenericData().setFastReaderEnabled(true);
 
   private final String registry;
-  private final Map<Integer, GenericDatumReader<Object>> readers = new HashMap<>();
+  private final Map<Integer, Copier> copiers = new HashMap<>();
   private final ByteArrayOutputStream buffer = new ByteArrayOutputStream();
-  private BinaryDecoder decoder;
-  private Object datum;
+  private final Utf8 text = new Utf8();
+  private BinaryDecoder in;
+
+  private interface Copier {
+    void copy(JsonGenerator out) throws IOException;
+  }
 
   AvroToJson(String registry) {
     this.registry = registry;
@@ -39,53 +40,64 @@ final class AvroToJson implements UnaryOperator<byte[]> {
 
   @Override
   public byte[] apply(byte[] value) {
-    var reader = readers.computeIfAbsent(ByteBuffer.wrap(value).getInt(1), this::fetchReader);
-    decoder =
-        DecoderFactory.get().binaryDecoder(value, FRAME_BYTES, value.length - FRAME_BYTES, decoder);
+    Copier copier = copiers.computeIfAbsent(ByteBuffer.wrap(value).getInt(1), this::fetch);
+    in = DecoderFactory.get().binaryDecoder(value, FRAME_BYTES, value.length - FRAME_BYTES, in);
     buffer.reset();
     try (JsonGenerator out = JSON.createGenerator(ObjectWriteContext.empty(), buffer)) {
-      datum = reader.read(datum, decoder);
-      write(datum, out);
+      copier.copy(out);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return buffer.toByteArray();
   }
 
-  private GenericDatumReader<Object> fetchReader(int id) {
+  private Copier fetch(int id) {
     try (var reply = URI.create(registry + "/schemas/ids/" + id).toURL().openStream()) {
-      String text = JsonMapper.shared().readTree(reply).get("schema").asString();
-      Schema schema = new Schema.Parser().parse(text);
-      return new GenericDatumReader<>(schema, schema, MODEL);
+      String schema = JsonMapper.shared().readTree(reply).get("schema").asString();
+      return copier(new Schema.Parser().parse(schema));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private static void write(Object value, JsonGenerator out) {
-    if (value instanceof Utf8 text) {
-      out.writeUTF8String(text.getBytes(), 0, text.getByteLength());
-    } else if (value instanceof Integer number) {
-      out.writeNumber(number.intValue());
-    } else if (value instanceof Long number) {
-      out.writeNumber(number.longValue());
-    } else if (value instanceof GenericRecord record) {
-      out.writeStartObject();
-      for (Schema.Field field : record.getSchema().getFields()) {
-        out.writeName(field.name());
-        write(record.get(field.pos()), out);
+  private Copier copier(Schema schema) {
+    return switch (schema.getType()) {
+      case NULL -> JsonGenerator::writeNull;
+      case INT -> out -> out.writeNumber(in.readInt());
+      case LONG -> out -> out.writeNumber(in.readLong());
+      case STRING ->
+          out -> out.writeUTF8String(in.readString(text).getBytes(), 0, text.getByteLength());
+      case UNION -> {
+        Copier[] branches = schema.getTypes().stream().map(this::copier).toArray(Copier[]::new);
+        yield out -> branches[in.readIndex()].copy(out);
       }
-      out.writeEndObject();
-    } else if (value instanceof List<?> list) {
+      case ARRAY -> array(copier(schema.getElementType()));
+      case RECORD -> record(schema.getFields());
+      default -> throw new IllegalArgumentException("the workload has no " + schema.getType());
+    };
+  }
+
+  private Copier array(Copier item) {
+    return out -> {
       out.writeStartArray();
-      for (Object element : list) {
-        write(element, out);
+      for (long left = in.readArrayStart(); left > 0; left = left > 1 ? left - 1 : in.arrayNext()) {
+        item.copy(out);
       }
       out.writeEndArray();
-    } else if (value == null) {
-      out.writeNull();
-    } else {
-      throw new IllegalArgumentException("the workload has no " + value.getClass());
-    }
+    };
+  }
+
+  private Copier record(List<Schema.Field> fields) {
+    var names =
+        fields.stream().map(f -> new SerializedString(f.name())).toArray(SerializedString[]::new);
+    Copier[] values = fields.stream().map(f -> copier(f.schema())).toArray(Copier[]::new);
+    return out -> {
+      out.writeStartObject();
+      for (int index = 0; index < names.length; index++) {
+        out.writeName(names[index]);
+        values[index].copy(out);
+      }
+      out.writeEndObject();
+    };
   }
 }

@@ -163,7 +163,7 @@ public record Tables(Results results) {
         .max()
         .ifPresent(most ->
             text.append(
-                "- JIT compilation, which is not counted, was at most %.0f%% of a JVM's CPU time in a steady part.\n"
+                "- JIT compilation, which is not counted, was at most %.0f%% of a JVM's CPU time in a headline workload.\n"
                     .formatted(most)));
     return text + "\n";
   }
