@@ -139,11 +139,11 @@ impl Writer<'_> {
                 write::string(self.json, names.get_value(bits as i32)?.name().as_bytes()).ok()?;
                 return Some(bits as i32 == 0);
             }
-            _ => {
-                return serde_json::to_writer(&mut *self.json, &(bits != 0))
-                    .ok()
-                    .map(|()| bits == 0);
+            Kind::Bool => {
+                serde_json::to_writer(&mut *self.json, &(bits != 0)).ok()?;
+                return Some(bits == 0);
             }
+            Kind::String | Kind::Bytes | Kind::Message(_) => return None,
         };
         let quote = (is_long && !self.style.longs_as_numbers).then_some(b'"');
         self.json.extend(quote);

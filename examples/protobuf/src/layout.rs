@@ -34,10 +34,12 @@ impl Layouts {
         layouts.0.sort_by(|a, b| a.descriptor.full_name().cmp(b.descriptor.full_name()));
         for index in 0..layouts.0.len() {
             let message = layouts.0[index].descriptor.clone();
-            let is_special = message.package_name() == "google.protobuf";
+            if message.package_name() == "google.protobuf" {
+                continue;
+            }
             let mut fields: Vec<_> = message.fields().filter_map(|it| layouts.field(&it)).collect();
             fields.sort_by_key(|field| field.number);
-            layouts.0[index].fields = (!is_special).then_some(fields);
+            layouts.0[index].fields = Some(fields);
         }
         layouts
     }
@@ -56,7 +58,7 @@ impl Layouts {
         let is_null =
             kind.as_enum().is_some_and(|it| it.full_name() == "google.protobuf.NullValue");
         let key = |name: &str| format!("{}:", serde_json::Value::from(name));
-        let oneof = field.containing_oneof().and(field.field_descriptor_proto().oneof_index);
+        let oneof = field.field_descriptor_proto().oneof_index;
         (!field.is_map() && !field.is_group() && !is_null).then(|| Field {
             number: field.number(),
             json_name: key(field.json_name()),
